@@ -1,0 +1,34 @@
+"""Gathers rows of a table, for rows of any length and offset."""
+
+import gmem
+from rows import Team
+
+
+@gmem.jit
+def gather_kernel(table, ids, out, team, is_long: gmem.constexpr):
+    row = team.row()
+    if row < len(out):
+        source = table[ids[row]]
+        for first in range(0, out.shape[1] if is_long else 1, team.span):
+            starts = team.starts(first)
+            tiles = [team.load(source, at) for at in starts]
+            for at, tile in zip(starts, tiles, strict=True):
+                team.store(tile, out[row], at)
+
+
+def gather(table, ids, out, tiles=2):
+    team = Team.for_rows(table, tiles)
+    is_long = table.shape[1] > team.span
+    gather_kernel[team.launch_shape(len(out))](table, ids, out, team, is_long)
+
+
+if __name__ == "__main__":
+    import numpy as np
+
+    for n in (1, 50, 300, 9001):
+        rng = np.random.default_rng(n)
+        a, picks = rng.random((9, n + 1)).astype(np.float16)[:, 1:], rng.integers(0, 9, 5)
+        b = np.empty((5, n), np.float16)
+        gather(a, picks, b)
+        assert np.array_equal(b, a[picks])
+    print("gather is right")

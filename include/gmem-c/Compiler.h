@@ -1,0 +1,76 @@
+//===- Compiler.h - Compiling text from C ---------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_C_COMPILER_H
+#define GMEM_C_COMPILER_H
+
+// Every function is safe to call from several threads, and none exits the
+// process. Strings that a result gives live as long as the result does.
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#define GMEM_EXPORT __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct GMemResult GMemResult;
+
+/// What a kernel takes of a multiprocessor. Only a cubin has these figures.
+typedef struct {
+  unsigned registers, sharedBytes, spillStoreBytes, spillLoadBytes;
+} GMemResources;
+
+GMEM_EXPORT const char *gmemGetVersion(void);
+
+/// The path of the ptxas in use, or null. It lives until the thread's next
+/// call.
+GMEM_EXPORT const char *gmemFindPtxas(void);
+
+/// Compiles MLIR text or bytecode, and never returns null. `name` is the file
+/// name in diagnostics. `options` are those of `-gmem-lower-to-nvvm-pipeline`,
+/// as in "chip=sm_90 format=ptx index32"; `format` may also be `llvm`. Either
+/// string may be null.
+GMEM_EXPORT GMemResult *gmemCompile(const char *source, size_t size,
+                                    const char *name, const char *options);
+GMEM_EXPORT void gmemResultDestroy(GMemResult *result);
+
+GMEM_EXPORT bool gmemResultSucceeded(const GMemResult *result);
+
+/// All errors and warnings, as the tools print them.
+GMEM_EXPORT const char *gmemResultGetDiagnostics(const GMemResult *result);
+
+/// The compiled kernels. A zero byte, which `size` does not count, follows.
+GMEM_EXPORT const char *gmemResultGetOutput(const GMemResult *result,
+                                            size_t *size);
+
+GMEM_EXPORT size_t gmemResultGetNumKernels(const GMemResult *result);
+
+// These give null or zeros for a position that is out of range.
+
+GMEM_EXPORT const char *gmemKernelGetName(const GMemResult *result,
+                                          size_t kernel);
+GMEM_EXPORT GMemResources gmemKernelGetResources(const GMemResult *result,
+                                                 size_t kernel);
+
+/// The type of an argument in the source, such as "memref<?xf32>".
+GMEM_EXPORT const char *gmemKernelGetArgumentType(const GMemResult *result,
+                                                  size_t kernel,
+                                                  size_t argument);
+
+/// The type of a parameter of the compiled kernel, such as "!llvm.ptr" or
+/// "i64". A memref is two pointers, its offset, its sizes and its strides.
+GMEM_EXPORT const char *gmemKernelGetParameterType(const GMemResult *result,
+                                                   size_t kernel,
+                                                   size_t parameter);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif // GMEM_C_COMPILER_H

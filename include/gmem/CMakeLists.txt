@@ -1,0 +1,37 @@
+add_custom_target(GMemIncGen)
+
+# gmem_tablegen(<file>.td <output> <flags> [<output> <flags>]...)
+function(gmem_tablegen td)
+  set(LLVM_TARGET_DEFINITIONS ${td})
+  get_filename_component(dir ${td} DIRECTORY)
+  file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/${dir})
+  while(ARGN)
+    list(POP_FRONT ARGN output flags)
+    separate_arguments(flags)
+    mlir_tablegen(${dir}/${output} ${flags})
+  endwhile()
+  string(MAKE_C_IDENTIFIER "GMem_${td}" target)
+  add_public_tablegen_target(${target})
+  add_dependencies(GMemIncGen ${target})
+endfunction()
+
+foreach(name GMem Warp)
+  string(TOLOWER ${name} dialect)
+  gmem_tablegen(Dialect/${name}/IR/${name}Base.td
+    ${name}Dialect.h.inc "-gen-dialect-decls -dialect=${dialect}"
+    ${name}Dialect.cpp.inc "-gen-dialect-defs -dialect=${dialect}"
+    ${name}Enums.h.inc -gen-enum-decls
+    ${name}Enums.cpp.inc -gen-enum-defs
+    ${name}Attrs.h.inc "-gen-attrdef-decls -attrdefs-dialect=${dialect}"
+    ${name}Attrs.cpp.inc "-gen-attrdef-defs -attrdefs-dialect=${dialect}")
+  gmem_tablegen(Dialect/${name}/IR/${name}Ops.td
+    ${name}Ops.h.inc -gen-op-decls
+    ${name}Ops.cpp.inc -gen-op-defs)
+  gmem_tablegen(Dialect/${name}/Transforms/Passes.td
+    Passes.h.inc "-gen-pass-decls -name ${name}")
+endforeach()
+gmem_tablegen(Dialect/GMem/IR/GMemInterfaces.td
+  GMemInterfaces.h.inc -gen-op-interface-decls
+  GMemInterfaces.cpp.inc -gen-op-interface-defs)
+gmem_tablegen(Conversion/Passes.td Passes.h.inc "-gen-pass-decls -name GMemConversion")
+gmem_tablegen(Pipelines/Passes.td Passes.h.inc "-gen-pass-decls -name GMemPipeline")

@@ -1,0 +1,46 @@
+//===- WarpDialect.h - The warp dialect -----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_DIALECT_WARP_IR_WARPDIALECT_H
+#define GMEM_DIALECT_WARP_IR_WARPDIALECT_H
+
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
+
+#include "gmem/Dialect/Warp/IR/WarpDialect.h.inc"
+#include "gmem/Dialect/Warp/IR/WarpEnums.h.inc"
+
+#define GET_ATTRDEF_CLASSES
+#include "gmem/Dialect/Warp/IR/WarpAttrs.h.inc"
+
+namespace mlir::warp {
+
+constexpr unsigned kWarpSize = 32;
+
+/// The most items that a lane may hold of one tile.
+constexpr int64_t kMaxItems = 64;
+
+/// The most scalars in a value that is shuffled, matched or combined.
+constexpr int64_t kMaxScalars = 1024;
+
+/// Whether lanes can exchange a value of `type`.
+bool isMovable(Type type);
+
+/// Whether a `warp` op is one instruction, as `-warp-expand` leaves them.
+bool isOneInstruction(Operation *op);
+
+/// Stands for the lanes of the warp in the effects of ops where they meet.
+struct LanesResource : SideEffects::Resource::Base<LanesResource> {
+  StringRef getName() final { return "warp.lanes"; }
+};
+
+} // namespace mlir::warp
+
+#define GET_OP_CLASSES
+#include "gmem/Dialect/Warp/IR/WarpOps.h.inc"
+
+#endif // GMEM_DIALECT_WARP_IR_WARPDIALECT_H

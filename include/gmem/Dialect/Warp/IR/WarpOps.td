@@ -1,0 +1,356 @@
+//===- WarpOps.td - Operations of the warp dialect ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_DIALECT_WARP_IR_WARPOPS_TD
+#define GMEM_DIALECT_WARP_IR_WARPOPS_TD
+
+include "gmem/Dialect/GMem/IR/GMemAccessBase.td"
+include "gmem/Dialect/Warp/IR/WarpBase.td"
+include "mlir/Interfaces/ControlFlowInterfaces.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
+
+def Warp_WidthAttr : DefaultValuedAttr<I64Attr, "32">;
+
+// A read and a write of a resource that stands for the warp keep an op from
+// being moved across control flow or merged with another.
+def Warp_Lanes : Resource<"::mlir::warp::LanesResource">;
+
+class Warp_CollectiveOp<string mnemonic, list<Trait> traits = []>
+    : Op<Warp_Dialect, mnemonic,
+         traits # [MemoryEffects<[MemRead<Warp_Lanes>, MemWrite<Warp_Lanes>]>]> {
+  let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
+}
+
+defvar Warp_MemberArgs = (ins
+  Arg<Optional<I32>, "the lanes of the hardware warp that take part">:$mask,
+  Warp_WidthAttr:$width);
+defvar Warp_MemberFormat = "(`mask` $mask^)? attr-dict ";
+
+def Warp_ShuffleOp : Warp_CollectiveOp<"shuffle",
+    [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Reads a value from another lane";
+  let description = [{
+    With `n` the low five bits of `lane`, reads `value` from lane `n mod W` of
+    the logical warp (`idx`), `l - n` (`up`), `l + n` (`down`) or `l ^ n`
+    (`xor`), as CUDA's `__shfl_*_sync` do. Out of range, a lane keeps its own
+    value and `in_range` is false. `xor` may read an earlier logical warp, which
+    `mask` must then name.
+
+    Any integer, float, `index`, pointer, vector, LLVM array or LLVM struct
+    moves bit for bit, in the fewest 32-bit shuffles.
+
+    ```mlir
+    func.func @shuffle(%v: vector<4xf64>, %n: i32) -> (vector<4xf64>, i1) {
+      %r, %ok = warp.shuffle down %v, %n {width = 16} : vector<4xf64>
+      return %r, %ok : vector<4xf64>, i1
+    }
+    ```
+  }];
+  let arguments = !con((ins Warp_ShuffleModeAttr:$mode,
+    Arg<AnyType, "this lane's value">:$value,
+    Arg<I32, "the source lane, distance or xor mask">:$lane), Warp_MemberArgs);
+  let results = (outs AnyType:$result, I1:$in_range);
+  let assemblyFormat = !strconcat(
+    "$mode $value `,` $lane ", Warp_MemberFormat, "`:` type($value)");
+}
+
+//===----------------------------------------------------------------------===//
+// Tiles
+//===----------------------------------------------------------------------===//
+
+defvar Warp_TileArgs = (ins Warp_LayoutAttr:$layout, Warp_WidthAttr:$width,
+                            OptionalAttr<Warp_StrategyAttr>:$strategy);
+defvar Warp_TileDeclaration = [{
+  unsigned getNumLanes() { return getWidth(); }
+}];
+
+def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_TileArgs, "$layout "> {
+  let summary = "Loads a tile, some items into each lane";
+  let description = [{
+    A tile is W × I consecutive elements, where I, up to 64, is the length of
+    the result (1 for a scalar). Item `i` of lane `l` is element `l*I + i` in
+    the `blocked` layout and `i*W + l` in the `striped` one.
+
+    Every lane of the logical warp must exist and execute the op, with the same
+    address, `if` and `valid`. `valid` counts the tile's elements and
+    `alignment` describes its first one. `mask` and `else` are about the lane's
+    own items. Hints are those of `gmem.load`.
+
+    Any lane may move any element, so an overlapping store needs a `warp.sync`
+    between it and the tile. `strategy` forces how the tile moves and never
+    changes the result.
+
+    ```mlir
+    func.func @load(%x: memref<?xi32>, %base: index, %n: index,
+                    %fill: vector<7xi32>) -> vector<7xi32> {
+      %t = warp.load blocked %x[%base] valid %n else %fill {width = 16}
+          : memref<?xi32>, vector<7xi32>
+      return %t : vector<7xi32>
+    }
+    ```
+  }];
+  let extraClassDeclaration = !strconcat(
+    accessDeclaration, Warp_TileDeclaration);
+}
+
+def Warp_StoreOp
+    : GMem_WriteOp<Warp_Dialect, "store", Warp_TileArgs, "$layout "> {
+  let summary = "Stores a tile, some items from each lane";
+  let description = [{
+    The store that matches `warp.load`. A tile that was loaded can be stored
+    back in place, in either layout, with no `warp.sync`.
+
+    ```mlir
+    func.func @store(%y: memref<?xi32>, %base: index, %n: index,
+                     %t: vector<7xi32>) {
+      warp.store striped %t, %y[%base] valid %n
+          {strategy = #warp.strategy<direct>} : memref<?xi32>, vector<7xi32>
+      return
+    }
+    ```
+  }];
+  let extraClassDeclaration = !strconcat(
+    accessDeclaration, Warp_TileDeclaration);
+}
+
+def Warp_ExchangeOp : Warp_CollectiveOp<"exchange",
+    [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Rearranges a tile among the lanes";
+  let description = [{
+    Gives a tile in the layout after `to`. Without `ranks`, the operand is the
+    tile in the other layout. With them, item `i` becomes element `ranks[i]` of
+    the tile. A rank outside the tile drops its item, and an element that no
+    item or several items are sent to is unspecified.
+
+    Layouts are exchanged by shuffles, or through shared memory with the
+    `transpose` strategy. Ranks always go through shared memory.
+
+    ```mlir
+    func.func @exchange(%t: vector<4xf32>, %r: vector<4xi32>) -> vector<4xf32> {
+      %s = warp.exchange %t to striped : vector<4xf32>
+      %b = warp.exchange %s ranks %r : vector<4xi32> to blocked : vector<4xf32>
+      return %b : vector<4xf32>
+    }
+    ```
+  }];
+  let arguments = !con((ins
+    Arg<FixedVectorOfRank<[1]>, "this lane's items">:$value,
+    Arg<Optional<FixedVectorOfRankAndType<[1], [I32]>>,
+        "each item's place in the tile">:$ranks), Warp_TileArgs);
+  let results = (outs FixedVectorOfRank<[1]>:$result);
+  let assemblyFormat = [{
+    $value (`ranks` $ranks^ `:` type($ranks))? `to` $layout attr-dict
+    `:` type($value)
+  }];
+}
+
+//===----------------------------------------------------------------------===//
+// Reductions and scans
+//===----------------------------------------------------------------------===//
+
+class Warp_CombiningOp<string mnemonic, dag own, list<Trait> traits>
+    : Warp_CollectiveOp<mnemonic, traits # [AttrSizedOperandSegments]> {
+  let arguments = !con((ins Arg<AnyType, "this lane's value">:$value,
+    Arg<Optional<Index>, "the number of lanes that contribute">:$valid,
+    Arg<Optional<I1>, "whether this lane starts a segment">:$head,
+    Arg<Optional<I1>, "whether this lane ends a segment">:$tail,
+    OptionalAttr<Warp_KindAttr>:$kind, Warp_WidthAttr:$width), own);
+  let regions = (region MaxSizedRegion<1>:$combiner);
+  let hasVerifier = 0;
+  let hasRegionVerifier = 1;
+}
+
+defvar Warp_SegmentFormat = [{
+  (`valid` $valid^)? (`head` $head^)? (`tail` $tail^)? attr-dict
+  `:` type($value) ($combiner^)?
+}];
+
+def Warp_ReduceOp : Warp_CombiningOp<"reduce", (ins),
+    [AllTypesMatch<["value", "result"]>]> {
+  let summary = "Combines the lanes' values and gives the result to all";
+  let description = [{
+    Combines by one of the kinds of `gpu.subgroup_reduce`, on vectors element by
+    element, or by a region. The region must be associative and free of side
+    effects. It need not commute: its first argument comes from earlier lanes.
+
+    Lanes from `valid` on contribute nothing and need not exist. If no lane
+    contributes, the result is the kind's identity, or unspecified for a region.
+    `head` or `tail` flags cut the logical warp into segments, and each lane
+    gets its own segment's result.
+
+    The order is a fixed binary tree from the segment's first lane: neighbours
+    are combined, then neighbouring pairs, and so on.
+
+    ```mlir
+    func.func @reduce(%f: f32, %k: i64, %lanes: index) -> (f32, i64) {
+      %sum = warp.reduce add %f {width = 8} : f32
+      %last = warp.reduce %k valid %lanes : i64 {
+      ^bb0(%earlier: i64, %later: i64):
+        warp.yield %later : i64
+      }
+      return %sum, %last : f32, i64
+    }
+    ```
+  }];
+  let results = (outs AnyType:$result);
+  let assemblyFormat = !strconcat(
+    "custom<Kind>($kind) `` $value", Warp_SegmentFormat);
+}
+
+def Warp_ScanOp : Warp_CombiningOp<"scan",
+    (ins Arg<Optional<AnyType>, "the value before the first lane">:$init,
+         Warp_ScanModeAttr:$mode),
+    [AllTypesMatch<["value", "result", "total"]>,
+     OptionalTypesMatchWith<"the initial value has the value's type", "value",
+                            "init", "$_self">]> {
+  let summary = "Combines the values of the lanes up to each lane";
+  let description = [{
+    Lane `l` gets `init` combined with the values of the lanes before it, and
+    with its own if the scan is `inclusive`. `init` defaults to the kind's
+    identity; an exclusive scan with a region needs one. `total` is the
+    combination of all values, without `init`.
+
+    Kinds, regions, `valid` and segments are those of `warp.reduce`. The order
+    is fixed: at distances 1, 2, 4, 8 and 16, each lane combines the partial
+    result of the lane that far before it with its own.
+
+    ```mlir
+    func.func @scan(%v: i32, %carry: i32) -> (i32, i32) {
+      %before, %total = warp.scan exclusive add %v init %carry : i32
+      return %before, %total : i32, i32
+    }
+    ```
+  }];
+  let results = (outs AnyType:$result, AnyType:$total);
+  let assemblyFormat = !strconcat(
+    "$mode custom<Kind>($kind) `` $value (`init` $init^)?", Warp_SegmentFormat);
+}
+
+def Warp_YieldOp : Op<Warp_Dialect, "yield",
+    [Pure, Terminator, ParentOneOf<["ReduceOp", "ScanOp"]>]> {
+  let summary = "Gives the result of a combiner";
+  let description = [{
+    ```mlir
+    func.func @yield(%v: i32) -> i32 {
+      %r = warp.reduce %v : i32 {
+      ^bb0(%a: i32, %b: i32):
+        %sum = arith.addi %a, %b : i32
+        warp.yield %sum : i32
+      }
+      return %r : i32
+    }
+    ```
+  }];
+  let arguments = (ins Arg<AnyType, "the combined value">:$value);
+  let assemblyFormat = "$value attr-dict `:` type($value)";
+}
+
+def Warp_ReduxOp : Warp_CollectiveOp<"redux",
+    [AllTypesMatch<["value", "result"]>]> {
+  let summary = "One redux.sync instruction";
+  let description = [{
+    Reduces over the lanes of `mask`. `-warp-expand` makes it from `warp.reduce`
+    where the chip has the instruction; write that instead.
+
+    ```mlir
+    func.func @redux(%v: i32, %members: i32) -> i32 {
+      %r = warp.redux maxsi %v mask %members : i32
+      return %r : i32
+    }
+    ```
+  }];
+  let arguments = (ins Warp_KindAttr:$kind,
+    Arg<AnyTypeOf<[I32, F32]>, "this lane's value">:$value,
+    Arg<I32, "the lanes that take part">:$mask);
+  let results = (outs AnyTypeOf<[I32, F32]>:$result);
+  let assemblyFormat = "$kind $value `mask` $mask attr-dict `:` type($value)";
+}
+
+//===----------------------------------------------------------------------===//
+// Votes and synchronization
+//===----------------------------------------------------------------------===//
+
+def Warp_VoteOp : Warp_CollectiveOp<"vote"> {
+  let summary = "Tests a predicate across the lanes";
+  let description = [{
+    Whether the predicate holds in `any` or `all` members of the logical warp,
+    or is `uniform` among them.
+
+    ```mlir
+    func.func @vote(%p: i1) -> i1 {
+      %r = warp.vote any %p {width = 8}
+      return %r : i1
+    }
+    ```
+  }];
+  let arguments = !con((ins Warp_QuantifierAttr:$quantifier,
+    Arg<I1, "this lane's predicate">:$predicate), Warp_MemberArgs);
+  let results = (outs I1:$result);
+  let assemblyFormat = !strconcat(
+    "$quantifier $predicate ", Warp_MemberFormat);
+}
+
+def Warp_BallotOp : Warp_CollectiveOp<"ballot"> {
+  let summary = "Collects a predicate from each lane";
+  let description = [{
+    Bit `l` of the result is set if lane `l` of the logical warp is a member and
+    its predicate holds.
+
+    ```mlir
+    func.func @ballot(%p: i1) -> i32 {
+      %bits = warp.ballot %p
+      return %bits : i32
+    }
+    ```
+  }];
+  let arguments = !con((ins Arg<I1, "this lane's predicate">:$predicate),
+                       Warp_MemberArgs);
+  let results = (outs I32:$result);
+  let assemblyFormat = !strconcat(
+    "$predicate ", Warp_MemberFormat);
+}
+
+def Warp_MatchOp : Warp_CollectiveOp<"match"> {
+  let summary = "Finds the lanes that hold the same value";
+  let description = [{
+    With `any`, bit `l` of the result is set if lane `l` of the logical warp is
+    a member whose value has the same bits as this lane's. With `all`, that is
+    the result if all members agree, and otherwise it is zero. The value has any
+    type that `warp.shuffle` takes.
+
+    ```mlir
+    func.func @match(%key: i64) -> i32 {
+      %peers = warp.match any %key : i64
+      return %peers : i32
+    }
+    ```
+  }];
+  let arguments = !con((ins Warp_QuantifierAttr:$quantifier,
+    Arg<AnyType, "this lane's value">:$value), Warp_MemberArgs);
+  let results = (outs I32:$result);
+  let assemblyFormat = !strconcat(
+    "$quantifier $value ", Warp_MemberFormat, "`:` type($value)");
+}
+
+def Warp_SyncOp : Op<Warp_Dialect, "sync", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for the lanes and orders their memory accesses";
+  let description = [{
+    What a member wrote before it, all members see after it.
+
+    ```mlir
+    func.func @sync() {
+      warp.sync {width = 16}
+      return
+    }
+    ```
+  }];
+  let arguments = Warp_MemberArgs;
+  let assemblyFormat = Warp_MemberFormat;
+  let hasVerifier = 1;
+}
+
+#endif // GMEM_DIALECT_WARP_IR_WARPOPS_TD

@@ -1,0 +1,102 @@
+//===- Driver.h - The CUDA driver, opened at run time ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_RUNTIME_CUDA_DRIVER_H
+#define GMEM_RUNTIME_CUDA_DRIVER_H
+
+// This and the `mgpu*` functions use neither LLVM nor the toolkit's headers, so
+// that their library loads into any program on any machine.
+
+#include "gmem/Runtime/Launch.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+
+namespace mlir::gmem::cuda {
+
+/// A `CUresult`, which is zero for success.
+using Result = int;
+/// A context, module, function, stream or event.
+using Handle = void *;
+
+constexpr unsigned kEventWithoutTiming = 2;
+
+struct LaunchConfig;
+
+// X(name without "cu", suffix of the symbol, parameters...)
+#define GMEM_DRIVER_FUNCTIONS(X)                                               \
+  X(Init, "", unsigned)                                                        \
+  X(GetErrorName, "", Result, const char **)                                   \
+  X(GetErrorString, "", Result, const char **)                                 \
+  X(DeviceGet, "", int *, int)                                                 \
+  X(DeviceGetAttribute, "", int *, int, int)                                   \
+  X(DeviceGetName, "", char *, int, int)                                       \
+  X(DevicePrimaryCtxRetain, "", Handle *, int)                                 \
+  X(CtxPushCurrent, "_v2", Handle)                                             \
+  X(CtxPopCurrent, "_v2", Handle *)                                            \
+  X(CtxSynchronize, "")                                                        \
+  X(ModuleLoadDataEx, "", Handle *, const void *, unsigned, int *, void **)    \
+  X(ModuleUnload, "", Handle)                                                  \
+  X(ModuleGetFunction, "", Handle *, Handle, const char *)                     \
+  X(FuncGetAttribute, "", int *, int, Handle)                                  \
+  X(FuncSetAttribute, "", Handle, int, int)                                    \
+  X(PointerGetAttribute, "", void *, int, uint64_t)                            \
+  X(LaunchKernelEx, "", const LaunchConfig *, Handle, void **, void **)        \
+  X(StreamCreate, "", Handle *, unsigned)                                      \
+  X(StreamDestroy, "_v2", Handle)                                              \
+  X(StreamSynchronize, "", Handle)                                             \
+  X(StreamWaitEvent, "", Handle, Handle, unsigned)                             \
+  X(EventCreate, "", Handle *, unsigned)                                       \
+  X(EventDestroy, "_v2", Handle)                                               \
+  X(EventSynchronize, "", Handle)                                              \
+  X(EventRecord, "", Handle, Handle)                                           \
+  X(MemAlloc, "_v2", void **, size_t)                                          \
+  X(MemAllocManaged, "", void **, size_t, unsigned)                            \
+  X(MemFree, "_v2", void *)                                                    \
+  X(MemcpyAsync, "", void *, const void *, size_t, Handle)                     \
+  X(MemsetD16Async, "", void *, uint16_t, size_t, Handle)                      \
+  X(MemsetD32Async, "", void *, uint32_t, size_t, Handle)                      \
+  X(MemHostRegister, "_v2", void *, size_t, unsigned)                          \
+  X(MemHostUnregister, "", void *)
+
+struct Driver {
+  /// Opens and initializes the driver on first use.
+  static const Driver &get();
+
+  /// Why there is no usable GPU. If empty, the functions may be called.
+  std::string problem;
+
+#define GMEM_DECLARE(name, suffix, ...)                                        \
+  Result (*cu##name)(__VA_ARGS__) = nullptr;
+  GMEM_DRIVER_FUNCTIONS(GMEM_DECLARE)
+#undef GMEM_DECLARE
+
+  /// The name and the meaning of an error.
+  std::string describe(Result result) const;
+
+  /// The primary context of a device, which is the one that frameworks use.
+  Result getContext(int ordinal, Handle &context) const;
+
+  /// A device's name, and its chip as in "sm_90".
+  Result identify(int ordinal, std::string &name, std::string &chip) const;
+
+  /// Loads a cubin or PTX text, and adds the driver's complaints to `log`.
+  Result loadModule(const void *image, Handle &module, std::string &log) const;
+
+  /// Launches, with as much dynamic shared memory as is asked for.
+  Result launch(Handle function, const Launch &shape,
+                const Launch::Extent *cluster, Handle stream,
+                void **arguments) const;
+};
+
+/// The `mgpu*` functions, by name. They end the process at an error.
+std::map<std::string, void *> getRuntimeSymbols();
+
+} // namespace mlir::gmem::cuda
+
+#endif // GMEM_RUNTIME_CUDA_DRIVER_H

@@ -1,0 +1,82 @@
+//===- Chip.h - What each chip and PTX version has ------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_TARGET_CHIP_H
+#define GMEM_TARGET_CHIP_H
+
+#include "mlir/IR/Operation.h"
+
+namespace mlir::gmem {
+
+/// Something that not every chip or PTX version has.
+enum class Feature : uint8_t {
+  L1Priority,
+  PrefetchSize,
+  PrefetchSize256,
+  /// `createpolicy`, `L2::cache_hint` and priorities on `prefetch`.
+  L2Policy,
+  ClusterScope,
+  Access256,
+  Redux,
+  ReduxF32,
+};
+
+/// The one description of the targets. PTX versions are written as 10 × major +
+/// minor.
+class Chip {
+public:
+  static constexpr StringLiteral kDefaultName = "sm_90";
+  /// On a module, names the chip of `gpu.module`s that have no target.
+  static constexpr StringLiteral kAttrName = "gmem.chip";
+  static constexpr unsigned kMaxThreads = 1024;
+  static constexpr uint64_t kMaxStaticSharedBytes = 49152;
+
+  constexpr Chip(StringLiteral name, unsigned sm, unsigned ptx)
+      : name(name), sm(sm), ptx(ptx) {}
+
+  static ArrayRef<Chip> getAll();
+
+  /// Finds a chip by name, or reports the known ones.
+  static FailureOr<Chip> lookup(StringRef name,
+                                function_ref<InFlightDiagnostic()> emitError);
+
+  /// The chip that the `gpu.module` at or round `op` targets, or the default.
+  static FailureOr<Chip> of(Operation *op);
+
+  /// The oldest chip that has `feature`.
+  static const Chip &firstWith(Feature feature);
+
+  StringRef getName() const { return name; }
+  bool has(Feature feature) const;
+  unsigned getMaxAccessBytes() const {
+    return has(Feature::Access256) ? 32 : 16;
+  }
+
+  /// The first PTX version that knows this chip.
+  unsigned getPtxVersion() const { return ptx; }
+
+private:
+  StringLiteral name;
+  unsigned sm;
+  unsigned ptx;
+};
+
+/// Makes `chip` the target of a `gpu.module`, keeping its other settings.
+void setChip(Operation *gpuModule, const Chip &chip);
+
+/// The PTX version that a `gpu.module` for `chip` has been found to need.
+unsigned getPtxVersion(Operation *gpuModule, const Chip &chip);
+
+/// Makes a `gpu.module`, whose chip is set, need at least this PTX version.
+void requirePtxVersion(Operation *gpuModule, const Chip &chip, unsigned ptx);
+
+/// Notes that `op` uses `feature`: raises the PTX version of its module as far
+/// as that needs, or reports that the chip lacks it.
+LogicalResult requireFeature(Operation *op, Feature feature);
+
+} // namespace mlir::gmem
+
+#endif // GMEM_TARGET_CHIP_H

@@ -1,0 +1,29 @@
+//===- Emit.h - From converted kernels to PTX -----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_TARGET_EMIT_H
+#define GMEM_TARGET_EMIT_H
+
+#include "gmem/Target/Toolkit.h"
+
+namespace mlir::gmem {
+
+enum class OutputFormat : uint8_t { LLVM, PTX, Cubin, Emulator };
+
+struct Output {
+  std::string bytes;
+  /// Filled in for a cubin.
+  std::vector<KernelResources> kernels;
+};
+
+/// Links `gpuModules`, which hold only LLVM and NVVM ops, with each other and
+/// with libdevice, and optimizes and compiles them. There must be at least one.
+/// For the emulator there must be just one, converted for it.
+FailureOr<Output> emit(ArrayRef<Operation *> gpuModules, OutputFormat format);
+
+} // namespace mlir::gmem
+
+#endif // GMEM_TARGET_EMIT_H

@@ -1,0 +1,46 @@
+//===- Toolkit.h - ptxas and libdevice ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_TARGET_TOOLKIT_H
+#define GMEM_TARGET_TOOLKIT_H
+
+#include "mlir/IR/Location.h"
+
+#include <string>
+
+namespace mlir::gmem {
+
+/// The path of libdevice, or an error at `loc` that says what to install.
+///
+/// `GMEM_CUDA_PATH`, if set, is the only toolkit tried. Otherwise they are
+/// NVIDIA's Python packages beside gmem's own, `cuda` in the build directory,
+/// `CUDA_HOME`, `CUDA_PATH`, `CUDA_ROOT`, the one whose ptxas is on `PATH`, and
+/// `/usr/local/cuda`.
+FailureOr<std::string> findLibdevice(Location loc);
+
+/// The path of ptxas, which is found in the same way.
+std::optional<std::string> findPtxas();
+
+/// What one kernel takes of a multiprocessor.
+struct KernelResources {
+  std::string name;
+  unsigned registers = 0;
+  unsigned sharedBytes = 0;
+  unsigned spillStoreBytes = 0;
+  unsigned spillLoadBytes = 0;
+};
+
+struct Cubin {
+  std::string bytes;
+  std::vector<KernelResources> kernels;
+};
+
+/// Runs ptxas for the target that `ptx` names.
+FailureOr<Cubin> assemble(StringRef ptx, Location loc);
+
+} // namespace mlir::gmem
+
+#endif // GMEM_TARGET_TOOLKIT_H

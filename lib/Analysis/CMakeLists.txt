@@ -1,0 +1,5 @@
+gmem_add_library(GMemAnalysis
+  AlignmentAnalysis.cpp
+  KnownValues.cpp
+  MemoryOrigin.cpp
+  LINK_LIBS GMemDialect)

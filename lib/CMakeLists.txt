@@ -1,0 +1,8 @@
+add_subdirectory(Dialect)
+add_subdirectory(Analysis)
+add_subdirectory(Target)
+add_subdirectory(Conversion)
+add_subdirectory(Pipelines)
+add_subdirectory(Runtime)
+add_subdirectory(Tools)
+add_subdirectory(CAPI)

@@ -1,0 +1,160 @@
+//===- GMemToNVVM.cpp - One-instruction gmem ops to PTX -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// Every access is inline PTX. `llvm.load` has no predicate and no hints, and
+// LLVM widens neighbouring loads past their end.
+
+#include "PtxBuilder.h"
+#include "gmem/Conversion/Passes.h"
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Target/Chip.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Transforms/WalkPatternRewriteDriver.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_CONVERTGMEMTONVVMPASS
+#include "gmem/Conversion/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static void addQualifiers(PtxBuilder &ptx, const Hints &hints, unsigned bytes,
+                          TypeRange words, char narrowKind) {
+  auto add = [&](StringRef prefix, auto attr) {
+    if (attr)
+      ptx.qualify(prefix + stringifyEnum(attr.getValue()));
+  };
+  add("", hints.order);
+  add("", hints.scope);
+  ptx.qualify("global");
+  add("", hints.cache);
+  if (hints.readOnly)
+    ptx.qualify("nc");
+  add("L1::", hints.l1);
+  add("L2::", hints.l2);
+  if (hints.policy)
+    ptx.qualify("L2::cache_hint");
+  if (hints.prefetch)
+    ptx.qualify("L2::" + Twine(hints.prefetch.getInt()) + "B");
+  if (words.size() > 1)
+    ptx.qualify("v" + Twine(words.size()));
+  ptx.qualify(Twine(bytes < 4 ? narrowKind : 'b') +
+              Twine(8 * size_t{bytes} / words.size()));
+}
+
+static LogicalResult convertLoad(LdOp op, PatternRewriter &rewriter) {
+  PtxBuilder ptx("ld", op.getResultTypes());
+  addQualifiers(ptx, op.getHints(), op.getBytes(), op.getResultTypes(),
+                op.getSignExtend() ? 's' : 'u');
+  ptx.results().address(op.getAddress(), static_cast<int32_t>(op.getOffset()));
+  if (op.getPolicy())
+    ptx.registers(op.getPolicy());
+  ptx.predicate(op.getCondition(), op.getFill());
+  rewriter.replaceOp(op, ptx.build(rewriter, op.getLoc(), true));
+  return success();
+}
+
+static LogicalResult convertStore(StOp op, PatternRewriter &rewriter) {
+  PtxBuilder ptx("st", {});
+  addQualifiers(ptx, op.getHints(), op.getBytes(), op.getWords().getTypes(),
+                'b');
+  ptx.address(op.getAddress(), static_cast<int32_t>(op.getOffset()))
+      .registers(op.getWords());
+  if (op.getPolicy())
+    ptx.registers(op.getPolicy());
+  ptx.predicate(op.getCondition());
+  rewriter.replaceOp(op, ptx.build(rewriter, op.getLoc(), true));
+  return success();
+}
+
+static LogicalResult convertPrefetch(PfOp op, PatternRewriter &rewriter) {
+  PtxBuilder ptx("prefetch.global", {});
+  ptx.qualify(op.getL2() ? "L2::" + stringifyEnum(*op.getL2()).str()
+                         : stringifyEnum(op.getLevel()).str())
+      .address(op.getAddress(), static_cast<int32_t>(op.getOffset()))
+      .predicate(op.getCondition());
+  rewriter.replaceOp(op, ptx.build(rewriter, op.getLoc(), true));
+  return success();
+}
+
+static LogicalResult convertPolicy(PolicyOp op, PatternRewriter &rewriter) {
+  PtxBuilder ptx("createpolicy.fractional", op.getType());
+  ptx.qualify("L2::" + stringifyEnum(op.getPrimary()));
+  if (op.getSecondary())
+    ptx.qualify("L2::" + stringifyEnum(*op.getSecondary()));
+  uint64_t fraction = op.getFraction().bitcastToAPInt().getZExtValue();
+  ptx.qualify("b64").results().literal("0f" +
+                                       llvm::utohexstr(fraction, false, 8));
+  rewriter.replaceOp(op, ptx.build(rewriter, op.getLoc(), false));
+  return success();
+}
+
+static LogicalResult eraseRequest(RequestOp op, PatternRewriter &rewriter) {
+  rewriter.eraseOp(op);
+  return success();
+}
+
+void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
+  patterns.add(convertLoad)
+      .add(convertStore)
+      .add(convertPrefetch)
+      .add(convertPolicy)
+      .add(eraseRequest);
+}
+
+static SmallVector<Feature> getFeatures(Operation *op) {
+  if (isa<PolicyOp>(op) || (isa<PfOp>(op) && cast<PfOp>(op).getL2()))
+    return {Feature::L2Policy};
+  if (!isa<LdOp, StOp>(op))
+    return {};
+  Hints hints = cast<HintedOpInterface>(op).getHints();
+  SmallVector<Feature> features;
+  if ((isa<LdOp>(op) ? cast<LdOp>(op).getBytes() : cast<StOp>(op).getBytes()) ==
+      32)
+    features.push_back(Feature::Access256);
+  if (hints.l1)
+    features.push_back(Feature::L1Priority);
+  if (hints.policy)
+    features.push_back(Feature::L2Policy);
+  if (hints.prefetch)
+    features.push_back(hints.prefetch.getInt() == 256 ? Feature::PrefetchSize256
+                                                      : Feature::PrefetchSize);
+  if (hints.scope && hints.scope.getValue() == Scope::Cluster)
+    features.push_back(Feature::ClusterScope);
+  return features;
+}
+
+LogicalResult gmem::checkGMemInstructions(Operation *root) {
+  WalkResult result = root->walk([](Operation *op) -> WalkResult {
+    if (isa<AccessOpInterface>(op) && isa<GMemDialect>(op->getDialect()))
+      return op->emitOpError(
+          "is not one instruction; run -gmem-legalize first");
+    for (Feature feature : getFeatures(op))
+      if (failed(requireFeature(op, feature)))
+        return WalkResult::interrupt();
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+namespace {
+struct ConvertGMemToNVVMPass
+    : gmem::impl::ConvertGMemToNVVMPassBase<ConvertGMemToNVVMPass> {
+  /// The PTX version is written on the enclosing `gpu.module`.
+  bool canScheduleOn(RegisteredOperationName name) const override {
+    return name.hasTrait<OpTrait::SymbolTable>();
+  }
+
+  void runOnOperation() override {
+    if (failed(checkGMemInstructions(getOperation())))
+      return signalPassFailure();
+    RewritePatternSet patterns(&getContext());
+    populateGMemToNVVMPatterns(patterns);
+    walkAndApplyPatterns(getOperation(), std::move(patterns));
+  }
+};
+} // namespace

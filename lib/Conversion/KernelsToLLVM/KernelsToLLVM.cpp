@@ -1,0 +1,154 @@
+//===- KernelsToLLVM.cpp - Upstream ops to LLVM and NVVM ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Conversion/Passes.h"
+#include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Target/Chip.h"
+#include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
+#include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
+#include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/TypeConverter.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/Transforms/DialectConversion.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_CONVERTKERNELSTOLLVMPASS
+#include "gmem/Conversion/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+namespace {
+/// Upstream calls libdevice for these, which widens f16 and needs a toolkit.
+template <typename Op, typename Intrinsic>
+struct NativeOp : OpConversionPattern<Op> {
+  using OpConversionPattern<Op>::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(Op op, typename Op::Adaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    if (!LLVM::isCompatibleType(op.getType()))
+      return failure();
+    rewriter.replaceOpWithNewOp<Intrinsic>(op, adaptor.getLhs(),
+                                           adaptor.getRhs());
+    return success();
+  }
+};
+} // namespace
+
+static LogicalResult checkBarePointers(gpu::GPUModuleOp module) {
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
+    for (Type type : kernel.getArgumentTypes())
+      if (auto memref = dyn_cast<BaseMemRefType>(type);
+          memref && !LLVMTypeConverter::canConvertToBarePtr(memref))
+        return emitError(kernel.getLoc(), "a bare pointer cannot stand for ")
+               << type
+               << "; give it a static shape and layout, or take an !llvm.ptr "
+                  "and use 'gmem.view'";
+  return success();
+}
+
+static LogicalResult checkConverted(gpu::GPUModuleOp module) {
+  auto isDone = [](Operation *op) {
+    return isa<gpu::GPUModuleOp, UnrealizedConversionCastOp>(op) ||
+           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
+               op->getDialect()) ||
+           isa<LdOp, StOp, PfOp, PolicyOp, RequestOp>(op);
+  };
+  WalkResult result =
+      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
+        if (isDone(op))
+          return WalkResult::advance();
+        InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");
+        if (op->getNumOperands())
+          error << " with operands of type " << op->getOperandTypes();
+        error << "; lower it to arith, math, memref, vector or LLVM ops of "
+                 "common types first";
+        return WalkResult::interrupt();
+      });
+  return failure(result.wasInterrupted());
+}
+
+/// Upstream takes a shared-memory limit on trust, and ptxas would report it.
+static LogicalResult checkSharedMemory(gpu::GPUModuleOp module) {
+  DataLayout layout(module);
+  SymbolTable symbols(module);
+  for (auto kernel : module.getOps<LLVM::LLVMFuncOp>()) {
+    llvm::SetVector<Operation *> reached;
+    reached.insert(kernel);
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < reached.size(); ++i) {
+      if (auto global = dyn_cast<LLVM::GlobalOp>(reached[i]);
+          global && global.getAddrSpace() == 3)
+        bytes = llvm::alignTo(bytes, global.getAlignment().value_or(1)) +
+                layout.getTypeSize(global.getType());
+      if (auto uses = SymbolTable::getSymbolUses(reached[i]))
+        for (const SymbolTable::SymbolUse &use : *uses)
+          if (Operation *symbol =
+                  symbols.lookup(use.getSymbolRef().getRootReference()))
+            reached.insert(symbol);
+    }
+    if (bytes > Chip::kMaxStaticSharedBytes)
+      return emitError(kernel.getLoc())
+             << "'" << kernel.getName() << "' needs " << bytes
+             << " bytes of static shared memory, its tiles' included, but the "
+                "limit is "
+             << Chip::kMaxStaticSharedBytes
+             << "; use less, or use gpu.dynamic_shared_memory";
+  }
+  return success();
+}
+
+namespace {
+struct ConvertKernelsToLLVMPass
+    : gmem::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
+  using Base::Base;
+
+  void runOnOperation() override {
+    gpu::GPUModuleOp module = getOperation();
+    MLIRContext *context = &getContext();
+    if (barePointers && failed(checkBarePointers(module)))
+      return signalPassFailure();
+    LowerToLLVMOptions options(context, DataLayout(module));
+    options.useBarePtrCallConv = barePointers;
+    LLVMTypeConverter converter(context, options);
+    configureGpuToNVVMTypeConverter(converter);
+
+    // GPU patterns win over the generic ones of the same ops.
+    RewritePatternSet patterns(context);
+    LLVMConversionTarget target(*context);
+    populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
+    populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
+    populateViewToLLVMPattern(converter, patterns);
+    patterns.add<NativeOp<arith::MaxNumFOp, LLVM::MaxNumOp>,
+                 NativeOp<arith::MinNumFOp, LLVM::MinNumOp>>(converter, context,
+                                                             /*benefit=*/20);
+    for (Dialect *dialect : context->getLoadedDialects())
+      if (auto *interface = dyn_cast<ConvertToLLVMPatternInterface>(dialect);
+          interface &&
+          !isa<GMemDialect, warp::WarpDialect, NVVM::NVVMDialect>(dialect))
+        interface->populateConvertToLLVMConversionPatterns(target, converter,
+                                                           patterns);
+    // Nothing is illegal here, so that what is left gets a better message.
+    target.addLegalDialect<NVVM::NVVMDialect>();
+    target.addLegalOp<gpu::GPUModuleOp>();
+    if (failed(applyPartialConversion(module, target, std::move(patterns))) ||
+        failed(checkConverted(module)) || failed(checkSharedMemory(module)))
+      return signalPassFailure();
+
+    // Any of them may reach a collective. LLVM clears the mark where none does.
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+      if (!function.getName().starts_with("__nv_"))
+        function.setConvergent(true);
+  }
+};
+} // namespace

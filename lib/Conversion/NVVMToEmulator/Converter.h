@@ -1,0 +1,47 @@
+//===- Converter.h - Rewriting ops into emulator calls --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_CONVERSION_NVVMTOEMULATOR_CONVERTER_H
+#define GMEM_CONVERSION_NVVMTOEMULATOR_CONVERTER_H
+
+#include "Sites.h"
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Interfaces/DataLayoutInterfaces.h"
+
+namespace mlir::gmem {
+
+/// The state that the conversions of one module share.
+struct EmulatorConverter {
+  explicit EmulatorConverter(Operation *module)
+      : builder(module->getLoc(), module->getContext()), sites(module),
+        symbols(module), layout(DataLayout::closest(module)) {}
+
+  /// Each of these converts `op` if it is of its kind, and says whether it was.
+  bool convertMemoryOp(Operation *op);
+  bool convertCollective(Operation *op);
+
+  /// Calls a function of Interface.h. `result` is null if it returns nothing.
+  Value call(StringRef name, Type result, ValueRange arguments);
+
+  Value i32(int64_t value) {
+    return LLVM::ConstantOp::create(builder, builder.getI32Type(), value);
+  }
+
+  /// At least `bytes` of the current function's stack, shared by all its ops.
+  Value getTemporary(uint64_t bytes);
+
+  ImplicitLocOpBuilder builder;
+  SiteTable sites;
+  SymbolTable symbols;
+  DataLayout layout;
+  DenseMap<Operation *, LLVM::AllocaOp> temporaries;
+  int numInstructions = 0;
+};
+
+} // namespace mlir::gmem
+
+#endif // GMEM_CONVERSION_NVVMTOEMULATOR_CONVERTER_H

@@ -1,0 +1,151 @@
+//===- Memory.cpp - Checked memory accesses -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Converter.h"
+
+#include "llvm/ADT/TypeSwitch.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+using namespace mlir::gmem::emulator;
+
+Value EmulatorConverter::getTemporary(uint64_t bytes) {
+  auto function = cast<LLVM::LLVMFuncOp>(builder.getBlock()->getParentOp());
+  auto type = LLVM::LLVMArrayType::get(builder.getI8Type(), bytes);
+  LLVM::AllocaOp &slot = temporaries[function];
+  if (!slot) {
+    OpBuilder::InsertionGuard guard(builder);
+    builder.setInsertionPointToStart(&function.front());
+    slot = LLVM::AllocaOp::create(builder,
+                                  builder.getType<LLVM::LLVMPointerType>(),
+                                  type, i32(1), /*alignment=*/8);
+  }
+  if (cast<LLVM::LLVMArrayType>(slot.getElemType()).getNumElements() < bytes)
+    slot.setElemType(type);
+  return slot;
+}
+
+static Value advance(ImplicitLocOpBuilder &builder, Value pointer, Type type,
+                     size_t count) {
+  return LLVM::GEPOp::create(builder, pointer.getType(), type, pointer,
+                             LLVM::GEPArg(static_cast<int32_t>(count)));
+}
+
+static void storeAll(ImplicitLocOpBuilder &builder, Value pointer,
+                     ValueRange values) {
+  for (auto [i, value] : llvm::enumerate(values))
+    LLVM::StoreOp::create(builder, value,
+                          advance(builder, pointer, value.getType(), i));
+}
+
+/// Checks an instruction and returns its address, or a harmless one if its
+/// predicate is false.
+template <typename Op>
+static Value checkInstruction(EmulatorConverter &c, Op op, unsigned bytes,
+                              unsigned flags) {
+  ImplicitLocOpBuilder &builder = c.builder;
+  Value address = LLVM::AddOp::create(
+      builder, op.getAddress(),
+      LLVM::ConstantOp::create(builder, builder.getI64Type(),
+                               op.getOffsetAttr().getInt()));
+  Value pointer = LLVM::IntToPtrOp::create(
+      builder, builder.getType<LLVM::LLVMPointerType>(), address);
+  Value size = c.i32(bytes);
+  if (Value on = op.getCondition()) {
+    size = LLVM::SelectOp::create(builder, on, size, c.i32(0));
+    pointer = LLVM::SelectOp::create(builder, on, pointer, c.getTemporary(32));
+  }
+  std::optional<int> site = SiteTable::getMark(op);
+  c.call("gmemEmuAccess", {},
+         {c.i32(site ? *site : c.sites.add(op)), c.i32(c.numInstructions++),
+          address, size, c.i32(bytes),
+          c.i32(site ? flags | kRequested : flags)});
+  return pointer;
+}
+
+static void convertLoad(EmulatorConverter &c, LdOp op) {
+  ImplicitLocOpBuilder &builder = c.builder;
+  Value pointer =
+      checkInstruction(c, op, op.getBytes(), op.getOrder() ? kPolls : 0);
+  for (auto [i, result] : llvm::enumerate(op.getResults())) {
+    Type word = result.getType();
+    Type type =
+        op.getBytes() < 4 ? builder.getIntegerType(8 * op.getBytes()) : word;
+    Value value =
+        LLVM::LoadOp::create(builder, type, advance(builder, pointer, type, i));
+    if (type != word && op.getSignExtend())
+      value = LLVM::SExtOp::create(builder, word, value);
+    else if (type != word)
+      value = LLVM::ZExtOp::create(builder, word, value);
+    if (op.getCondition())
+      value = LLVM::SelectOp::create(builder, op.getCondition(), value,
+                                     op.getFill()[i]);
+    result.replaceAllUsesWith(value);
+  }
+}
+
+static void convertStore(EmulatorConverter &c, StOp op) {
+  SmallVector<Value> words = op.getWords();
+  if (op.getBytes() < 4)
+    words[0] = LLVM::TruncOp::create(
+        c.builder, c.builder.getIntegerType(8 * op.getBytes()), words[0]);
+  storeAll(c.builder, checkInstruction(c, op, op.getBytes(), kWrites), words);
+}
+
+static void convertRequest(EmulatorConverter &c, RequestOp op) {
+  Value fields = c.getTemporary(8 * op.getFields().size());
+  storeAll(c.builder, fields, op.getFields());
+  c.call("gmemEmuRequest", {}, {c.i32(op.getSite()), fields});
+}
+
+/// Checks an upstream load, store or atomic, which stays as it is.
+template <typename Op>
+static void checkPlain(EmulatorConverter &c, Op op, Value pointer, Type type,
+                       unsigned flags) {
+  auto bytes = static_cast<int64_t>(c.layout.getTypeSize(type).getFixedValue());
+  // The data layout pads a vector, but an access moves only its elements.
+  if (auto vector = dyn_cast<VectorType>(type))
+    bytes = llvm::divideCeilSigned(
+        vector.getNumElements() *
+            static_cast<int64_t>(
+                c.layout.getTypeSizeInBits(vector.getElementType())),
+        8);
+  bool isScalar = type.isIntOrFloat() && llvm::isPowerOf2_64(bytes);
+  op.removeSyncscopeAttr();
+  c.call("gmemEmuAccess", {},
+         {c.i32(c.sites.add(op)), c.i32(c.numInstructions++),
+          LLVM::PtrToIntOp::create(c.builder, c.builder.getI64Type(), pointer),
+          c.i32(bytes), c.i32(op.getAlignment().value_or(isScalar ? bytes : 1)),
+          c.i32(flags | kAnySpace)});
+}
+
+bool EmulatorConverter::convertMemoryOp(Operation *op) {
+  bool isHandled = true;
+  llvm::TypeSwitch<Operation *>(op)
+      .Case([&](LdOp op) { convertLoad(*this, op); })
+      .Case([&](StOp op) { convertStore(*this, op); })
+      .Case([&](PfOp op) { checkInstruction(*this, op, 1, kPrefetches); })
+      .Case([&](RequestOp op) { convertRequest(*this, op); })
+      .Case([&](PolicyOp op) {
+        op->replaceAllUsesWith(LLVM::ZeroOp::create(builder, op.getType()));
+      })
+      .Case([&](LLVM::LoadOp op) {
+        bool polls = op.getVolatile_() ||
+                     op.getOrdering() != LLVM::AtomicOrdering::not_atomic;
+        checkPlain(*this, op, op.getAddr(), op.getType(), polls ? kPolls : 0);
+      })
+      .Case([&](LLVM::StoreOp op) {
+        checkPlain(*this, op, op.getAddr(), op.getValue().getType(), kWrites);
+      })
+      .Case<LLVM::AtomicRMWOp, LLVM::AtomicCmpXchgOp>([&](auto op) {
+        checkPlain(*this, op, op.getPtr(), op.getVal().getType(),
+                   kWrites | kPolls);
+      })
+      .Default([&](Operation *) { isHandled = false; });
+  if (isHandled && isa<GMemDialect>(op->getDialect()))
+    op->erase();
+  return isHandled;
+}

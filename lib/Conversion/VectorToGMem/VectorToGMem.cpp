@@ -1,0 +1,342 @@
+//===- VectorToGMem.cpp - Raising upstream's accesses ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Masks.h"
+#include "gmem/Analysis/MemoryOrigin.h"
+#include "gmem/Conversion/Passes.h"
+#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_CONVERTVECTORTOGMEMPASS
+#include "gmem/Conversion/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+/// Why `gmem` ops cannot move a `type` to or from `base`, or nothing.
+static StringRef findObstacle(Value base, Type type) {
+  auto memref = dyn_cast<MemRefType>(base.getType());
+  auto vector = dyn_cast<VectorType>(type);
+  if (!memref || !getElementBytes(memref.getElementType()))
+    return "its elements are not scalars of 8 to 64 bits in a memref";
+  if (!memref.isStrided() || (vector && !memref.isLastDimUnitStride()))
+    return "the memref's last dimension lacks a static unit stride";
+  if (vector &&
+      (vector.isScalable() || vector.getRank() == 0 || memref.getRank() == 0 ||
+       vector.getNumElements() > kMaxElements))
+    return "its vector is scalable, 0-D or too long";
+  if (getMemoryOrigin(base) != MemoryOrigin::Global)
+    return "its memory is not traced to a kernel argument or to the global "
+           "address space";
+  return {};
+}
+
+namespace {
+/// Builds the `gmem` op for an upstream load or store of consecutive elements.
+struct Access {
+  Access(Operation *op, PatternRewriter &rewriter, Value base,
+         ValueRange indices)
+      : op(op), rewriter(rewriter), builder(op->getLoc(), rewriter), base(base),
+        indices(indices) {}
+
+  void addMask(Value mask) {
+    guards =
+        intersect(builder, guards, analyzeMask(builder, mask, indices.back()));
+  }
+
+  Hints getHints() {
+    Hints hints;
+    if (auto flag = op->getAttrOfType<BoolAttr>("nontemporal");
+        flag && flag.getValue())
+      hints.cache = builder.getAttr<CacheOperatorAttr>(CacheOperator::CS);
+    return hints;
+  }
+
+  /// Upstream's alignment is a lower bound, which should not stop a run-time
+  /// test for more, as `alignment` would.
+  LogicalResult replaceBy(AccessOpInterface access) {
+    if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment"))
+      access.setProvenAttr(
+          builder.getAttr<CongruenceAttr>(0, alignment.getInt()));
+    rewriter.replaceOp(op, access);
+    return success();
+  }
+
+  LogicalResult load(Value fill = {}) {
+    if (!guards.condition && !guards.valid && !guards.mask)
+      fill = {};
+    return replaceBy(LoadOp::create(builder, op->getResultTypes()[0], base,
+                                    indices, guards, fill, getHints()));
+  }
+
+  LogicalResult store(Value value) {
+    return replaceBy(
+        StoreOp::create(builder, value, base, indices, guards, getHints()));
+  }
+
+  Operation *op;
+  PatternRewriter &rewriter;
+  ImplicitLocOpBuilder builder;
+  Value base;
+  SmallVector<Value> indices;
+  Guards guards;
+};
+} // namespace
+
+static bool canRaise1D(Value base, VectorType type) {
+  return type.getRank() == 1 && findObstacle(base, type).empty();
+}
+
+template <typename Op>
+static LogicalResult raiseTransfer(Op op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  if (!canRaise1D(op.getBase(), type) ||
+      !op.getPermutationMap().isMinorIdentity() ||
+      isa<vector::MaskOp>(op->getParentOp()))
+    return failure();
+  Access access(op, rewriter, op.getBase(), op.getIndices());
+  ImplicitLocOpBuilder &builder = access.builder;
+  if (!op.isDimInBounds(0)) {
+    Value size = builder.createOrFold<memref::DimOp>(
+        op.getBase(), op.getShapedType().getRank() - 1);
+    access.guards.valid =
+        Int(builder, size) - Int(builder, access.indices.back());
+  }
+  access.addMask(op.getMask());
+  if constexpr (std::is_same_v<Op, vector::TransferWriteOp>)
+    return access.store(op.getValueToStore());
+  else if (op.getPadding().template getDefiningOp<ub::PoisonOp>())
+    return access.load();
+  else
+    return access.load(
+        builder.createOrFold<vector::BroadcastOp>(type, op.getPadding()));
+}
+
+static LogicalResult raiseMaskedLoad(vector::MaskedLoadOp op,
+                                     PatternRewriter &rewriter) {
+  if (!canRaise1D(op.getBase(), op.getVectorType()))
+    return failure();
+  Access access(op, rewriter, op.getBase(), op.getIndices());
+  access.addMask(op.getMask());
+  return access.load(op.getPassThru());
+}
+
+static LogicalResult raiseMaskedStore(vector::MaskedStoreOp op,
+                                      PatternRewriter &rewriter) {
+  if (!canRaise1D(op.getBase(), op.getVectorType()))
+    return failure();
+  Access access(op, rewriter, op.getBase(), op.getIndices());
+  access.addMask(op.getMask());
+  return access.store(op.getValueToStore());
+}
+
+/// `vector.load`, and a `memref.load` whose hint upstream would lose.
+template <typename Op>
+static LogicalResult raiseLoad(Op op, PatternRewriter &rewriter) {
+  auto vector = dyn_cast<VectorType>(op.getType());
+  Value base = op->getOperand(0);
+  if ((vector ? vector.getRank() != 1 : !op.getNontemporal()) ||
+      !findObstacle(base, op.getType()).empty())
+    return failure();
+  return Access(op, rewriter, base, op.getIndices()).load();
+}
+
+template <typename Op>
+static LogicalResult raiseStore(Op op, PatternRewriter &rewriter) {
+  Value value = op->getOperand(0);
+  Value base = op->getOperand(1);
+  auto vector = dyn_cast<VectorType>(value.getType());
+  if ((vector ? vector.getRank() != 1 : !op.getNontemporal()) ||
+      !findObstacle(base, value.getType()).empty())
+    return failure();
+  return Access(op, rewriter, base, op.getIndices()).store(value);
+}
+
+/// Peels the first dimension off a `vector.load` or `store` of several.
+template <typename Op>
+static LogicalResult unrollRows(Op op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  MemRefType memref = op.getMemRefType();
+  if (type.getRank() < 2 || type.getRank() > memref.getRank() ||
+      type.isScalable() || type.getNumElements() > kMaxElements ||
+      isa<VectorType>(memref.getElementType()))
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  VectorType row = VectorType::Builder(type).dropDim(0);
+  constexpr bool kLoads = std::is_same_v<Op, vector::LoadOp>;
+  Value value =
+      kLoads ? ub::PoisonOp::create(builder, type) : op->getOperand(0);
+  for (int64_t i = 0; i < type.getDimSize(0); ++i) {
+    SmallVector<Value> indices = op.getIndices();
+    Value &index = indices[memref.getRank() - type.getRank()];
+    index = Int(builder, index) + i;
+    if constexpr (kLoads)
+      value = vector::InsertOp::create(
+          builder,
+          Op::create(builder, row, op.getBase(), indices, op.getNontemporal()),
+          value, i);
+    else
+      Op::create(builder, vector::ExtractOp::create(builder, value, i),
+                 op.getBase(), indices, op.getNontemporal());
+  }
+  rewriter.replaceOp(op, kLoads ? ValueRange(value) : ValueRange());
+  return success();
+}
+
+template <typename Op>
+static LogicalResult raiseIndexed(Op op, PatternRewriter &rewriter) {
+  VectorType type = op.getVectorType();
+  Type offsetType = op.getIndexVectorType().getElementType();
+  if (!findObstacle(op.getBase(), type).empty() ||
+      !offsetType.isSignlessIntOrIndex() ||
+      isa<vector::MaskOp>(op->getParentOp()))
+    return failure();
+  constexpr bool kLoads = std::is_same_v<Op, vector::GatherOp>;
+  Access access(op, rewriter, op.getBase(), op.getOffsets());
+  ImplicitLocOpBuilder &builder = access.builder;
+  auto flatten = [&](Value value) {
+    return builder.createOrFold<vector::ShapeCastOp>(
+        VectorType::get(type.getNumElements(), getElementTypeOrSelf(value)),
+        value);
+  };
+  // The pass-through value or the value to store.
+  Value data = flatten(op->getOperands().back());
+  Value offsets = flatten(op.getIndices());
+  Value first;
+  if (type.getRank() == 1 && getElementBytes(offsetType) == 8)
+    first = matchConsecutive(builder, offsets);
+  if (first) {
+    access.indices.back() =
+        Int(builder, access.indices.back()) + Int(builder, first).toIndex();
+    access.addMask(op.getMask());
+    return kLoads ? access.load(data) : access.store(data);
+  }
+
+  if (getElementBytes(offsetType) < 4) {
+    Type wide = VectorType::get(type.getNumElements(), builder.getI64Type());
+    offsets = offsetType.getIntOrFloatBitWidth() < 64
+                  ? builder.createOrFold<arith::ExtSIOp>(wide, offsets)
+                  : builder.createOrFold<arith::TruncIOp>(wide, offsets);
+  }
+  Guards guards = analyzeMask(builder, flatten(op.getMask()), nullptr);
+  if constexpr (kLoads)
+    rewriter.replaceOpWithNewOp<vector::ShapeCastOp>(
+        op, type,
+        GatherOp::create(builder, data.getType(), access.base, access.indices,
+                         offsets, guards, data));
+  else
+    rewriter.replaceOpWithNewOp<ScatterOp>(op, data, access.base,
+                                           access.indices, offsets, guards);
+  return success();
+}
+
+static LogicalResult raisePrefetch(memref::PrefetchOp op,
+                                   PatternRewriter &rewriter) {
+  Type element = op.getMemRefType().getElementType();
+  if (!op.getIsDataCache() || !findObstacle(op.getMemref(), element).empty())
+    return failure();
+  // Prefetching ahead commonly runs past the end, which gmem never does.
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Int inside = Int::i1(builder, true);
+  for (auto [dim, index] : llvm::enumerate(op.getIndices())) {
+    Value size = builder.createOrFold<memref::DimOp>(op.getMemref(), dim);
+    inside = inside & Int(builder, builder.createOrFold<arith::CmpIOp>(
+                                       arith::CmpIPredicate::ult, index, size));
+  }
+  rewriter.replaceOpWithNewOp<PrefetchOp>(
+      op, op.getLocalityHint() == 3 ? CacheLevel::L1 : CacheLevel::L2, element,
+      op.getMemref(), op.getIndices(), Guards{inside});
+  return success();
+}
+
+void gmem::populateVectorToGMemPatterns(RewritePatternSet &patterns) {
+  PatternBenefit first = 2;
+  patterns.add(raiseTransfer<vector::TransferReadOp>, first)
+      .add(raiseTransfer<vector::TransferWriteOp>, first)
+      .add(raiseMaskedLoad)
+      .add(raiseMaskedStore)
+      .add(raiseLoad<vector::LoadOp>)
+      .add(raiseLoad<memref::LoadOp>)
+      .add(raiseStore<vector::StoreOp>)
+      .add(raiseStore<memref::StoreOp>)
+      .add(unrollRows<vector::LoadOp>)
+      .add(unrollRows<vector::StoreOp>)
+      .add(raiseIndexed<vector::GatherOp>)
+      .add(raiseIndexed<vector::ScatterOp>)
+      .add(raisePrefetch);
+}
+
+static void remarkOnLeftover(Operation *op) {
+  if (!isa<VectorTransferOpInterface, vector::LoadOp, vector::StoreOp,
+           vector::MaskedLoadOp, vector::MaskedStoreOp, vector::GatherOp,
+           vector::ScatterOp>(op))
+    return;
+  auto base = llvm::find_if(op->getOperands(), [](Value operand) {
+    return isa<MemRefType>(operand.getType());
+  });
+  if (base == op->operand_end() ||
+      getMemoryOrigin(*base) == MemoryOrigin::Other)
+    return;
+  Type type =
+      (op->getNumResults() ? op->getResult(0) : op->getOperand(0)).getType();
+  StringRef obstacle = findObstacle(*base, type);
+  remark::missed(op->getLoc(),
+                 remark::RemarkOpts::name("NotRaised").category("gmem"))
+      << remark::reason("{0}", obstacle.empty()
+                                   ? "its elements are not consecutive"
+                                   : obstacle);
+}
+
+namespace {
+struct ConvertVectorToGMemPass
+    : gmem::impl::ConvertVectorToGMemPassBase<ConvertVectorToGMemPass> {
+  LogicalResult initialize(MLIRContext *context) override {
+    RewritePatternSet unrolling(context);
+    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(unrolling);
+    vector::populateVectorTransferPermutationMapLoweringPatterns(unrolling);
+    vector::ExtractOp::getCanonicalizationPatterns(unrolling, context);
+    populateVectorToSCFConversionPatterns(
+        unrolling, VectorTransferToSCFOptions().enableFullUnroll());
+    RewritePatternSet raising(context);
+    populateVectorToGMemPatterns(raising);
+    stages = {std::move(unrolling), std::move(raising)};
+    return success();
+  }
+
+  void runOnOperation() override {
+    // Merging identical blocks would merge the collectives in them.
+    GreedyRewriteConfig config;
+    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+    // Kernels with nothing to raise are left exactly as they were written.
+    for (auto function : getOperation().getOps<FunctionOpInterface>()) {
+      WalkResult found = function.walk([](Operation *op) {
+        return WalkResult(failure(
+            !isMemoryEffectFree(op) &&
+            (isa_and_present<vector::VectorDialect>(op->getDialect()) ||
+             isa<memref::PrefetchOp>(op) || op->hasAttr("nontemporal"))));
+      });
+      if (!found.wasInterrupted())
+        continue;
+      for (const FrozenRewritePatternSet &patterns : stages)
+        (void)applyPatternsGreedily(function, patterns, config);
+      function.walk(remarkOnLeftover);
+    }
+  }
+
+  std::array<FrozenRewritePatternSet, 2> stages;
+};
+} // namespace

@@ -1,0 +1,108 @@
+//===- FoldViews.cpp - Fold views into accesses ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/Utils/Utils.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_GMEMFOLDVIEWSPASS
+#include "gmem/Dialect/GMem/Transforms/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static Int materialize(ImplicitLocOpBuilder &builder, OpFoldResult value) {
+  return {builder,
+          getValueOrCreateConstantIndexOp(builder, builder.getLoc(), value)};
+}
+
+static SmallVector<Value> getSourceIndices(ImplicitLocOpBuilder &builder,
+                                           memref::SubViewOp view,
+                                           ValueRange indices) {
+  llvm::SmallBitVector dropped = view.getDroppedDims();
+  SmallVector<Value> result;
+  for (auto [dim, offset, step] :
+       llvm::enumerate(view.getMixedOffsets(), view.getMixedStrides())) {
+    Int index = materialize(builder, offset);
+    if (!dropped[dim]) {
+      index =
+          index + Int(builder, indices.front()) * materialize(builder, step);
+      indices = indices.drop_front();
+    }
+    result.push_back(index);
+  }
+  return result;
+}
+
+static SmallVector<Value> getSourceIndices(ImplicitLocOpBuilder &builder,
+                                           memref::ExpandShapeOp view,
+                                           ValueRange indices) {
+  SmallVector<OpFoldResult> sizes = view.getMixedOutputShape();
+  SmallVector<Value> result;
+  for (const ReassociationIndices &group : view.getReassociationIndices()) {
+    Int index(builder, indices[group.front()]);
+    for (int64_t dim : llvm::drop_begin(group))
+      index =
+          index * materialize(builder, sizes[dim]) + Int(builder, indices[dim]);
+    result.push_back(index);
+  }
+  return result;
+}
+
+namespace {
+/// Only the address of an access matters, so a view folds whenever its source
+/// can be accessed at all.
+struct FoldView : OpInterfaceRewritePattern<AccessOpInterface> {
+  using OpInterfaceRewritePattern::OpInterfaceRewritePattern;
+
+  LogicalResult matchAndRewrite(AccessOpInterface op,
+                                PatternRewriter &rewriter) const override {
+    Operation *view = op.getBase().getDefiningOp();
+    if (!isa_and_present<memref::SubViewOp, memref::ExpandShapeOp,
+                         memref::CastOp>(view))
+      return failure();
+    Value source = view->getOperand(0);
+    auto type = dyn_cast<MemRefType>(source.getType());
+    if (!type || !type.isStrided() || !type.isLastDimUnitStride())
+      return failure();
+    if (auto cast = dyn_cast<memref::CastOp>(view);
+        cast && !memref::CastOp::canFoldIntoConsumerOp(cast))
+      return failure();
+
+    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+    SmallVector<Value> indices = op.getIndices();
+    if (auto subview = dyn_cast<memref::SubViewOp>(view))
+      indices = getSourceIndices(builder, subview, indices);
+    else if (auto expand = dyn_cast<memref::ExpandShapeOp>(view))
+      indices = getSourceIndices(builder, expand, indices);
+    rewriter.modifyOpInPlace(op, [&] {
+      op.getBaseMutable().set(source);
+      op.getIndicesMutable().assign(indices);
+    });
+    return success();
+  }
+};
+
+struct FoldViewsPass : gmem::impl::GMemFoldViewsPassBase<FoldViewsPass> {
+  void runOnOperation() override {
+    RewritePatternSet patterns(&getContext());
+    populateFoldViewPatterns(patterns);
+    // Merging identical blocks would merge the collectives in them.
+    GreedyRewriteConfig config;
+    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+    (void)applyPatternsGreedily(getOperation(), std::move(patterns), config);
+  }
+};
+} // namespace
+
+void gmem::populateFoldViewPatterns(RewritePatternSet &patterns) {
+  patterns.add<FoldView>(patterns.getContext());
+}

@@ -1,0 +1,169 @@
+//===- Legalize.cpp - One instruction for each op -------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Transfer.h"
+#include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
+#include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+#include <deque>
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_GMEMLEGALIZEPASS
+#include "gmem/Dialect/GMem/Transforms/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static bool isAccess(Operation *op) {
+  return isa<LoadOp, StoreOp, GatherOp, ScatterOp, PrefetchOp>(op);
+}
+
+namespace {
+/// Legalizes the accesses of one block. Neighbours that can be reordered form a
+/// group, which is emitted at its last member and shares run-time tests.
+class BlockLegalizer {
+public:
+  BlockLegalizer(Block &block, const Chip &chip)
+      : block(block), chip(chip), builder(block.getParentOp()->getLoc(),
+                                          block.getParentOp()->getContext()),
+        addresses(builder) {}
+
+  LogicalResult run();
+
+private:
+  struct Member {
+    AccessOpInterface op;
+    SmallVector<Address> runs;
+  };
+
+  bool usesGroup(Operation &op) const;
+  bool canJoin(const Member &next) const;
+  void flush();
+
+  Block &block;
+  const Chip &chip;
+  ImplicitLocOpBuilder builder;
+  AddressBuilder addresses;
+  SmallVector<Member> group;
+};
+} // namespace
+
+bool BlockLegalizer::usesGroup(Operation &op) const {
+  return llvm::any_of(op.getOperands(), [&](Value operand) {
+    return llvm::any_of(group, [&](const Member &member) {
+      return operand.getDefiningOp() == member.op;
+    });
+  });
+}
+
+bool BlockLegalizer::canJoin(const Member &next) const {
+  // Bounds the registers that delayed stores keep alive.
+  constexpr size_t kMaxMembers = 32;
+  auto commutes = [&](const Member &member) {
+    AccessOpInterface a = member.op;
+    AccessOpInterface b = next.op;
+    if (cast<HintedOpInterface>(*a).getHints().order ||
+        cast<HintedOpInterface>(*b).getHints().order)
+      return false;
+    if (isa<LoadOp, GatherOp>(*a) && isa<LoadOp, GatherOp>(*b))
+      return true;
+    if (!isa<StoreOp>(*a) || !isa<StoreOp>(*b))
+      return false;
+    Address first = member.runs[0];
+    Address second = next.runs[0];
+    return first.base.get() == second.base.get() &&
+           (first.offset + a.getLength() * a.getElementBytes() <=
+                second.offset ||
+            second.offset + b.getLength() * b.getElementBytes() <=
+                first.offset);
+  };
+  return group.size() < kMaxMembers && llvm::all_of(group, commutes);
+}
+
+void BlockLegalizer::flush() {
+  if (group.empty())
+    return;
+  builder.setInsertionPointAfter(group.back().op);
+  std::deque<Transfer> transfers;
+  SmallVector<Span *> spans;
+  for (Member &member : group) {
+    builder.setLoc(member.op.getLoc());
+    transfers
+        .emplace_back(builder, member.op, member.runs, chip.getMaxAccessBytes())
+        .getSpans(spans);
+  }
+  emitSpans(spans, chip.getMaxAccessBytes());
+  for (Transfer &transfer : transfers)
+    transfer.finish();
+  group.clear();
+}
+
+LogicalResult BlockLegalizer::run() {
+  for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
+    if (usesGroup(*op))
+      flush();
+    if (!isAccess(op)) {
+      if (!canLoadsOvertake(op))
+        flush();
+      continue;
+    }
+
+    auto access = cast<AccessOpInterface>(op);
+    if (failed(fitHintsToChip(access, chip)))
+      return failure();
+    builder.setInsertionPoint(op);
+    builder.setLoc(op->getLoc());
+    Member member{access, addresses.getRuns(access)};
+    if (auto prefetch = dyn_cast<PrefetchOp>(op)) {
+      emitPrefetch(builder, prefetch, member.runs);
+      op->erase();
+      continue;
+    }
+    remarkOnWidth(access, chip.getMaxAccessBytes());
+    if (!canJoin(member))
+      flush();
+    group.push_back(std::move(member));
+  }
+  flush();
+  return success();
+}
+
+namespace {
+struct LegalizePass : gmem::impl::GMemLegalizePassBase<LegalizePass> {
+  void runOnOperation() override {
+    // Outer blocks come first, so no address is built from a load that is
+    // replaced later.
+    llvm::SetVector<Block *> blocks;
+    getOperation()->walk<WalkOrder::PreOrder>([&](Block *block) {
+      if (llvm::any_of(llvm::make_pointer_range(*block), isAccess))
+        blocks.insert(block);
+    });
+    for (Block *block : blocks) {
+      FailureOr<Chip> chip = Chip::of(block->getParentOp());
+      if (failed(chip) || failed(BlockLegalizer(*block, *chip).run()))
+        return signalPassFailure();
+    }
+
+    // Where the chip has no policies, their users were dropped with a warning.
+    getOperation()->walk([&](PolicyOp op) {
+      FailureOr<Chip> chip = Chip::of(op);
+      if (failed(chip))
+        return signalPassFailure();
+      if (chip->has(Feature::L2Policy))
+        return;
+      ImplicitLocOpBuilder builder(op.getLoc(), op);
+      op.replaceAllUsesWith(Int::constant(builder, op.getType(), 0).get());
+      op.erase();
+    });
+  }
+};
+} // namespace

@@ -1,0 +1,70 @@
+//===- NarrowIndex.cpp - Index arithmetic in 32 bits ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_GMEMNARROWINDEXPASS
+#include "gmem/Dialect/GMem/Transforms/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static void narrowOperands(ImplicitLocOpBuilder &builder,
+                           MutableArrayRef<OpOperand> operands) {
+  for (OpOperand &operand : operands)
+    if (operand.get().getType().isIndex())
+      operand.set(Int(builder, operand.get()).toI32());
+}
+
+/// Makes `value` an i32, and gives its users an index made from it.
+static void narrowDefinition(ImplicitLocOpBuilder &builder, Value value) {
+  if (!value.getType().isIndex())
+    return;
+  value.setType(builder.getI32Type());
+  builder.setInsertionPointAfterValue(value);
+  auto wide =
+      arith::IndexCastOp::create(builder, builder.getIndexType(), value);
+  value.replaceAllUsesExcept(wide, wide);
+}
+
+/// A constant that does not fit, such as a `valid` of "everything", is exempt
+/// from the caller's promise, and so are the ops that use it.
+static bool hasWideConstant(Operation *op) {
+  return llvm::any_of(op->getOperands(), [](Value operand) {
+    return !llvm::isInt<32>(getConstantIntValue(operand).value_or(0));
+  });
+}
+
+namespace {
+struct NarrowIndexPass : gmem::impl::GMemNarrowIndexPassBase<NarrowIndexPass> {
+  void runOnOperation() override {
+    using namespace arith;
+    getOperation()->walk([](Operation *op) {
+      if (hasWideConstant(op))
+        return;
+      ImplicitLocOpBuilder builder(op->getLoc(), op);
+      if (auto loop = dyn_cast<scf::ForOp>(op)) {
+        narrowOperands(builder, op->getOpOperands().take_front(
+                                    loop.getNumControlOperands()));
+        narrowDefinition(builder, loop.getInductionVar());
+        return;
+      }
+      // Shifts are left alone: 32 or more bits is a fine distance for an index.
+      if (!isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, CeilDivSIOp,
+               CeilDivUIOp, FloorDivSIOp, RemSIOp, RemUIOp, MinSIOp, MinUIOp,
+               MaxSIOp, MaxUIOp, AndIOp, OrIOp, XOrIOp, CmpIOp, SelectOp>(op))
+        return;
+      narrowOperands(builder, op->getOpOperands());
+      narrowDefinition(builder, op->getResult(0));
+    });
+  }
+};
+} // namespace

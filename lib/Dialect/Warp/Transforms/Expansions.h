@@ -1,0 +1,38 @@
+//===- Expansions.h - The expansion of each collective --------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_DIALECT_WARP_TRANSFORMS_EXPANSIONS_H
+#define GMEM_DIALECT_WARP_TRANSFORMS_EXPANSIONS_H
+
+#include "Scratch.h"
+#include "gmem/Target/Chip.h"
+
+namespace mlir::warp {
+
+// Each builds at the builder's insertion point, and returns what replaces the
+// op's results.
+
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ShuffleOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, VoteOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, BallotOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, MatchOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, SyncOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ScanOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ReduceOp op,
+                          const gmem::Chip &chip);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ExchangeOp op,
+                          const Scratch &scratch);
+
+/// The shared memory that each logical warp needs for `op`.
+unsigned getScratchBytes(ExchangeOp op);
+
+/// Turns a tile in the other layout into one in layout `to`, with one shuffle
+/// for each item.
+Value exchangeByShuffles(const Lanes &lanes, Value value, Layout to);
+
+} // namespace mlir::warp
+
+#endif // GMEM_DIALECT_WARP_TRANSFORMS_EXPANSIONS_H

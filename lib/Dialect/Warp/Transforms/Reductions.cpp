@@ -1,0 +1,172 @@
+//===- Reductions.cpp - Reductions and scans ------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Expansions.h"
+
+#include "gmem/Dialect/Warp/Transforms/Combiner.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::warp;
+using gmem::Feature;
+
+namespace {
+/// The lanes whose values combine with this lane's, from `first` to `last`. It
+/// is empty, with `last` below `first`, if it starts past `valid`.
+class Segment {
+public:
+  template <typename Op>
+  Segment(ImplicitLocOpBuilder &builder, Op op)
+      : lanes(builder, op.getWidth()),
+        combiner{op.getKind(), &op.getCombiner()}, first(Int::i32(builder, 0)),
+        last(first.like(lanes.width - 1)) {
+    if (op.getHead())
+      cutAt(lanes.ballot({builder, op.getHead()}));
+    if (op.getTail())
+      cutAt(lanes.ballot({builder, op.getTail()}) << 1);
+    if (op.getValid())
+      last = last.min(
+          Int(builder, op.getValid()).clamp(0, lanes.width).toI32() - 1);
+  }
+
+  /// Combines two values if `wanted`, and otherwise gives `otherwise`.
+  Int combineIf(Int wanted, Value earlier, Value later, Int otherwise) const;
+
+  /// `value` if lanes from `first` to `end` exist, or else the identity.
+  Int orIdentity(Int end, Int value) const {
+    if (!combiner.kind)
+      return value;
+    return (end >= first)
+        .select(value, combiner.getIdentity(lanes.builder, value.getType()));
+  }
+
+  Lanes lanes;
+  Combiner combiner;
+  Int first, last;
+
+private:
+  void cutAt(Int heads);
+};
+} // namespace
+
+void Segment::cutAt(Int heads) {
+  ImplicitLocOpBuilder &builder = lanes.builder;
+  Int later = heads.like(-2) << lanes.lane;
+  Value below = (heads & ~later) | 1;
+  Value above = heads & later;
+  first =
+      heads.like(31) -
+      Int(builder, LLVM::CountLeadingZerosOp::create(builder, below, false));
+  last = last.min(
+      Int(builder, LLVM::CountTrailingZerosOp::create(builder, above, false)) -
+      1);
+}
+
+Int Segment::combineIf(Int wanted, Value earlier, Value later,
+                       Int otherwise) const {
+  auto combine = [&] {
+    return Int(lanes.builder, combiner.apply(lanes.builder, earlier, later));
+  };
+  if (combiner.kind)
+    return wanted.select(combine(), otherwise);
+  // A region must not see what came from a lane that takes no part.
+  return gmem::buildIf(
+      wanted, [&] { return SmallVector<Int>{combine()}; },
+      [&] { return SmallVector<Int>{otherwise}; })[0];
+}
+
+static bool canUseRedux(ReduceOp op, const gmem::Chip &chip) {
+  Type element = getElementTypeOrSelf(op.getType());
+  if (!op.getKind() || op.getKind() == Kind::Mul || op.getHead() ||
+      op.getTail() || op.getWidth() == 1)
+    return false;
+  // Padding with an infinity would hide lanes that are all NaN.
+  if (element.isF32())
+    return chip.has(Feature::ReduxF32) && op.getKind() != Kind::Add &&
+           !op.getValid();
+  return chip.has(Feature::Redux) && element.isInteger() &&
+         element.getIntOrFloatBitWidth() <= 32;
+}
+
+static Value reduceByRedux(const Segment &segment, Int value) {
+  const Lanes &lanes = segment.lanes;
+  Kind kind = *segment.combiner.kind;
+  if (segment.last.getConstant() != lanes.width - 1)
+    value = (lanes.lane <= segment.last)
+                .select(value, segment.combiner.getIdentity(lanes.builder,
+                                                            value.getType()));
+  SmallVector<Int> elements = gmem::getElements(lanes.builder, value);
+  for (Int &element : elements) {
+    Type type = element.getType();
+    Type word = type.isF32() ? type : lanes.lane.getType();
+    bool isSigned = kind == Kind::MinSI || kind == Kind::MaxSI;
+    Value wide = isSigned ? element.sext(word) : element.zext(word);
+    element = Int(lanes.builder, ReduxOp::create(lanes.builder, kind, wide,
+                                                 lanes.members.get()))
+                  .zext(type);
+  }
+  return gmem::fromElements(lanes.builder, value.getType(), elements);
+}
+
+SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ReduceOp op,
+                                const gmem::Chip &chip) {
+  Segment segment(builder, op);
+  const Lanes &lanes = segment.lanes;
+  Int value(builder, op.getValue());
+  if (canUseRedux(op, chip))
+    return {reduceByRedux(segment, value)};
+
+  // Kinds commute, so a butterfly gives every lane the same tree at once.
+  if (op.getKind() && segment.last.getConstant() == lanes.width - 1) {
+    for (unsigned distance = 1; distance < lanes.width; distance *= 2)
+      value = {builder, segment.combiner.apply(
+                            builder, value,
+                            lanes.shuffle(ShuffleMode::Xor, value,
+                                          lanes.lane.like(distance)))};
+    return {value};
+  }
+
+  for (unsigned distance = 1; distance < lanes.width; distance *= 2) {
+    Int wanted = lanes.lane + distance <= segment.last;
+    Value later =
+        lanes.shuffle(ShuffleMode::Down, value, lanes.lane.like(distance));
+    value = segment.combineIf(wanted, value, later, value);
+  }
+  return {segment.orIdentity(
+      segment.last, lanes.shuffle(ShuffleMode::Idx, value, segment.first))};
+}
+
+SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ScanOp op) {
+  Segment segment(builder, op);
+  const Lanes &lanes = segment.lanes;
+  Int value(builder, op.getValue());
+  for (unsigned distance = 1; distance < lanes.width; distance *= 2) {
+    Int wanted = lanes.lane - distance >= segment.first;
+    if (op.getValid())
+      wanted = wanted & (lanes.lane <= segment.last);
+    Value earlier =
+        lanes.shuffle(ShuffleMode::Up, value, lanes.lane.like(distance));
+    value = segment.combineIf(wanted, earlier, value, value);
+  }
+  Int total = segment.orIdentity(
+      segment.last, lanes.shuffle(ShuffleMode::Idx, value, segment.last));
+
+  // The last lane whose value goes into this lane's result.
+  bool isExclusive = op.getMode() == ScanMode::Exclusive;
+  Int end = isExclusive ? lanes.lane - 1 : lanes.lane;
+  if (op.getValid())
+    end = end.min(segment.last);
+  bool isOwn = !isExclusive && !op.getValid();
+  if (!isOwn)
+    value = lanes.shuffle(ShuffleMode::Idx, value, end);
+  if (!op.getInit())
+    return {isOwn ? value : segment.orIdentity(end, value), total};
+  return {
+      segment.combineIf(isOwn ? Int::i1(builder, true) : end >= segment.first,
+                        op.getInit(), value, {builder, op.getInit()}),
+      total};
+}

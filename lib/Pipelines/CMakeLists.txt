@@ -1,0 +1,10 @@
+gmem_add_library(GMemPipelines
+  Arithmetic.cpp
+  LowerOps.cpp
+  LowerUpstream.cpp
+  ModuleToBinary.cpp
+  Pipelines.cpp
+  Prepare.cpp
+  PrepareHost.cpp
+  Registration.cpp
+  LINK_LIBS GMemConversion)

@@ -1,0 +1,123 @@
+//===- Pipelines.cpp - The order of the passes ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Pipelines/Pipelines.h"
+
+#include "gmem/Conversion/Passes.h"
+#include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "gmem/Dialect/Warp/Transforms/Passes.h"
+#include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
+#include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
+#include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
+#include "mlir/Conversion/ReconcileUnrealizedCasts/ReconcileUnrealizedCasts.h"
+#include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
+#include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVMPass.h"
+#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "mlir/Dialect/Arith/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/Transforms/Passes.h"
+#include "mlir/Dialect/MemRef/Transforms/Passes.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static bool isForEmulator(const PipelineOptions &options) {
+  return options.format == "emulator";
+}
+
+static void addCleanup(OpPassManager &pm) {
+  pm.addPass(createCanonicalizerPass());
+  pm.addPass(createCSEPass());
+}
+
+void gmem::buildLegalizationPipeline(OpPassManager &pm,
+                                     const PipelineOptions &options) {
+  pm.addPass(createGMemPreparePass({options.chip}));
+  OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  if (options.raise)
+    device.addPass(createConvertVectorToGMemPass());
+  device.addPass(createConvertGPUToWarpPass());
+  if (isForEmulator(options))
+    device.addPass(createGMemRecordRequestsPass());
+  device.addPass(createGMemFoldViewsPass());
+  addCleanup(device);
+  device.addPass(createGMemInferAlignmentPass());
+  device.addPass(createLowerAffinePass());
+  device.addPass(createGMemClusterLoadsPass());
+  device.addPass(warp::createWarpExpandPass());
+  addCleanup(device);
+  device.addPass(createGMemLegalizePass());
+}
+
+void gmem::buildDevicePipeline(OpPassManager &pm,
+                               const PipelineOptions &options) {
+  buildLegalizationPipeline(pm, options);
+  OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(createCSEPass());
+  device.addPass(createGMemLowerUpstreamPass());
+  device.addPass(createConvertNVGPUToNVVMPass());
+  device.addPass(createLowerAffinePass());
+  if (options.narrowIndex)
+    device.addPass(createGMemNarrowIndexPass());
+  device.addPass(createSCFToControlFlowPass());
+  device.addPass(createConvertWarpToNVVMPass());
+  if (!isForEmulator(options))
+    device.addPass(createConvertGMemToNVVMPass());
+  device.addPass(createConvertKernelsToLLVMPass({options.barePointers}));
+  if (!isForEmulator(options))
+    device.addPass(createConvertNVVMToLLVMPass());
+  device.addPass(createReconcileUnrealizedCastsPass());
+  if (isForEmulator(options))
+    device.addPass(createConvertToEmulatorPass());
+  else if (options.lineInfo)
+    pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
+        {LLVM::DIEmissionKind::DebugDirectivesOnly}));
+}
+
+void gmem::buildLowerToNVVMPipeline(OpPassManager &pm,
+                                    const PipelineOptions &options) {
+  buildDevicePipeline(pm, options);
+  pm.addPass(createGMemModuleToBinaryPass({options.format}));
+  pm.addPass(createGMemPrepareHostPass());
+  pm.addPass(createConvertVectorToSCFPass());
+  pm.addPass(memref::createExpandStridedMetadataPass());
+  pm.addPass(createLowerAffinePass());
+  pm.addPass(arith::createArithExpandOpsPass());
+  pm.addPass(createSCFToControlFlowPass());
+  pm.addPass(createConvertVectorToLLVMPass());
+  GpuToLLVMConversionPassOptions host;
+  host.kernelBarePtrCallConv = options.barePointers;
+  pm.addPass(createGpuToLLVMConversionPass(host));
+  pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {
+  constexpr StringLiteral kNames[] = {"llvm", "ptx", "cubin", "emulator"};
+  const auto *found = llvm::find(kNames, name);
+  if (found == std::end(kNames))
+    return emitError(loc, "unknown format '")
+           << name << "'; use cubin, ptx or emulator";
+  return static_cast<OutputFormat>(found - kNames);
+}
+
+FailureOr<Output> gmem::emitKernels(ModuleOp module, OutputFormat format,
+                                    StringRef only) {
+  SmallVector<Operation *> sources;
+  module.walk([&](gpu::GPUModuleOp source) {
+    if (only.empty() || source.getName() == only)
+      sources.push_back(source);
+  });
+  if (!sources.empty())
+    return emit(sources, format);
+  if (!only.empty())
+    return emitError(module.getLoc(), "there is no gpu.module named '")
+           << only << "'";
+  return emitError(module.getLoc(), "there is no kernel to compile; the input "
+                                    "needs a gpu.module or a gpu.launch");
+}

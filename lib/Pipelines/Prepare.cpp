@@ -1,0 +1,156 @@
+//===- Prepare.cpp - Outlining, inlining and the chip ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Analysis/MemoryOrigin.h"
+#include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Pipelines/Pipelines.h"
+#include "gmem/Target/Chip.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
+#include "mlir/Dialect/DLTI/DLTI.h"
+#include "mlir/Dialect/Func/IR/FuncOps.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Passes.h"
+#include "llvm/ADT/StringSet.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_GMEMPREPAREPASS
+#include "gmem/Pipelines/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static bool isOurs(Operation *op) {
+  return isa_and_present<GMemDialect, warp::WarpDialect>(op->getDialect());
+}
+
+/// Upstream gives all kernels of a function one name, so they could not share a
+/// PTX file. The first keeps that name.
+static void nameLaunches(ModuleOp module) {
+  llvm::StringSet<> taken;
+  module.walk([&](gpu::GPUFuncOp kernel) { taken.insert(kernel.getName()); });
+  module.walk([&](gpu::LaunchOp launch) {
+    auto host = launch->getParentOfType<FunctionOpInterface>();
+    if (launch.getFunction() || !host)
+      return;
+    std::string name = (host.getName() + "_kernel").str();
+    for (unsigned i = 0; !taken.insert(name).second; ++i)
+      name = (host.getName() + "_kernel_" + Twine(i)).str();
+    launch.setFunction(name);
+  });
+}
+
+/// The outliner copies the functions that a kernel calls and leaves the
+/// originals, which the host cannot compile if they hold device ops.
+static void eraseOutlinedHelpers(ModuleOp module) {
+  llvm::StringSet<> copied;
+  for (auto device : module.getOps<gpu::GPUModuleOp>())
+    for (auto function : device.getOps<func::FuncOp>())
+      copied.insert(function.getName());
+  for (bool changed = true; changed;) {
+    changed = false;
+    for (auto function :
+         llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
+      if (!copied.contains(function.getName()) ||
+          !function.symbolKnownUseEmpty(module))
+        continue;
+      WalkResult device = function.walk([](Operation *op) {
+        return WalkResult(
+            failure(isOurs(op) || isa<func::CallOp>(op) ||
+                    isa_and_present<gpu::GPUDialect, NVVM::NVVMDialect>(
+                        op->getDialect())));
+      });
+      if (!device.wasInterrupted())
+        continue;
+      function.erase();
+      changed = true;
+    }
+  }
+}
+
+/// Lets the inliner erase the functions that it has copied into their callers.
+static void hideCallees(gpu::GPUModuleOp module) {
+  SymbolTable symbols(module);
+  module.walk([&](func::CallOp call) {
+    if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee()))
+      callee.setPrivate();
+  });
+}
+
+/// Only the PTX manual says what hand-written NVVM needs, so it gets a version
+/// that has all of it.
+static void allowForeignInstructions(gpu::GPUModuleOp module,
+                                     const Chip &chip) {
+  constexpr unsigned kRecentPtx = 88;
+  WalkResult foreign = module.walk([](Operation *op) {
+    StringRef dialect = op->getName().getDialectNamespace();
+    return WalkResult(failure(dialect == "nvvm" || dialect == "nvgpu" ||
+                              isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp,
+                                  gpu::SubgroupMmaComputeOp>(op)));
+  });
+  if (foreign.wasInterrupted())
+    requirePtxVersion(module, chip, kRecentPtx);
+}
+
+static WalkResult checkPlace(Operation *op) {
+  if (!isOurs(op))
+    return WalkResult::advance();
+  if (!op->getParentOfType<gpu::GPUModuleOp>() ||
+      !op->getParentOfType<FunctionOpInterface>())
+    return op->emitOpError(
+        "runs only on a GPU; put it in a gpu.launch, or in a "
+        "function of a gpu.module");
+  auto access = dyn_cast<AccessOpInterface>(op);
+  if (access && getMemoryOrigin(access.getBase()) == MemoryOrigin::Other)
+    return op->emitOpError("needs global memory, but the memref is shared or "
+                           "private; use memref or vector ops there");
+  return WalkResult::advance();
+}
+
+namespace {
+struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
+  using Base::Base;
+
+  LogicalResult setTarget(gpu::GPUModuleOp module) {
+    FailureOr<Chip> target =
+        chip.empty()
+            ? Chip::of(module)
+            : Chip::lookup(chip, [&] { return emitError(module.getLoc()); });
+    if (failed(target))
+      return failure();
+    setChip(module, *target);
+    allowForeignInstructions(module, *target);
+    return success();
+  }
+
+  void runOnOperation() override {
+    ModuleOp module = getOperation();
+    nameLaunches(module);
+    OpPassManager outline(ModuleOp::getOperationName());
+    outline.addPass(createGpuLaunchSinkIndexComputationsPass());
+    outline.addPass(createGpuKernelOutliningPass());
+    if (failed(runPipeline(outline, module)))
+      return signalPassFailure();
+    eraseOutlinedHelpers(module);
+
+    // Nothing is simplified yet: the emulator must see accesses as written.
+    OpPassManager inliner(gpu::GPUModuleOp::getOperationName());
+    inliner.addPass(createInlinerPass({}, [](OpPassManager &) {}));
+    SmallVector<gpu::GPUModuleOp> devices;
+    module.walk([&](gpu::GPUModuleOp device) { devices.push_back(device); });
+    for (gpu::GPUModuleOp device : devices) {
+      hideCallees(device);
+      if (failed(runPipeline(inliner, device)) || failed(setTarget(device)))
+        return signalPassFailure();
+    }
+    if (module.walk<WalkOrder::PreOrder>(checkPlace).wasInterrupted())
+      signalPassFailure();
+  }
+};
+} // namespace

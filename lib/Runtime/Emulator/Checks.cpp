@@ -1,0 +1,244 @@
+//===- Checks.cpp - Requests, and instructions held to them ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Grid.h"
+
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::gmem;
+using namespace mlir::gmem::emulator;
+using llvm::formatv;
+
+namespace {
+/// The bytes of a memref's elements, for any strides.
+class Footprint {
+public:
+  Footprint(const Request &request, const int64_t *sizes,
+            const int64_t *strides);
+
+  /// The first address of `range` that is not the memref's.
+  std::optional<uint64_t> findOutside(Range range) const;
+
+private:
+  struct Dimension {
+    uint64_t stride, size;
+    /// The bytes that one of its slices spans.
+    uint64_t span;
+  };
+
+  /// The memref's bytes that follow each other from `offset`, in a slice that
+  /// has the first `rank` dimensions.
+  uint64_t countFrom(uint64_t offset, size_t rank) const;
+
+  uint64_t start;
+  /// The length of the runs of adjacent bytes, which `dimensions` arrange.
+  uint64_t runBytes;
+  llvm::SmallVector<Dimension, 4> dimensions;
+};
+} // namespace
+
+Footprint::Footprint(const Request &request, const int64_t *sizes,
+                     const int64_t *strides)
+    : start(request.start), runBytes(request.elementBytes) {
+  for (int64_t dim = 0; dim < request.rank; ++dim) {
+    if (sizes[dim] <= 0) {
+      runBytes = 0;
+      dimensions.clear();
+      return;
+    }
+    uint64_t size = sizes[dim];
+    uint64_t stride = llvm::AbsoluteValue(strides[dim]) * request.elementBytes;
+    if (strides[dim] < 0)
+      start -= stride * (size - 1);
+    dimensions.push_back({stride, size, 0});
+  }
+  llvm::sort(dimensions, [](auto a, auto b) { return a.stride < b.stride; });
+  for (; !dimensions.empty() && dimensions[0].stride <= runBytes;
+       dimensions.erase(dimensions.begin()))
+    runBytes += dimensions[0].stride * (dimensions[0].size - 1);
+  uint64_t span = runBytes;
+  for (Dimension &dimension : dimensions) {
+    dimension.span = span;
+    span += dimension.stride * (dimension.size - 1);
+  }
+}
+
+uint64_t Footprint::countFrom(uint64_t offset, size_t rank) const {
+  if (rank == 0)
+    return offset < runBytes ? runBytes - offset : 0;
+  // Slices may interleave, so try each that reaches this far.
+  const Dimension &outer = dimensions[rank - 1];
+  for (uint64_t i = std::min(offset / outer.stride, outer.size - 1) + 1;
+       i-- > 0 && offset - i * outer.stride < outer.span;)
+    if (uint64_t count = countFrom(offset - i * outer.stride, rank - 1))
+      return count;
+  return 0;
+}
+
+std::optional<uint64_t> Footprint::findOutside(Range range) const {
+  uint64_t size = range.second - range.first;
+  for (uint64_t done = 0; done < size;) {
+    uint64_t count = countFrom(range.first + done - start, dimensions.size());
+    if (count == 0)
+      return range.first + done;
+    done += count;
+  }
+  return std::nullopt;
+}
+
+static void meetForTile(Grid &grid, uint32_t site, const Request &request,
+                        int64_t count) {
+  unsigned width = request.lanes;
+  unsigned first = grid.getThread().getLane() & -width;
+  uint32_t mask = llvm::maskTrailingOnes<uint32_t>(width) << first;
+  uint64_t address = count ? request.address : 0;
+  uint64_t result = grid.meet(
+      {site, Collective::Tile, mask, address, static_cast<uint32_t>(count)});
+  if (uint32_t missing = mask & ~result)
+    grid.fail(site,
+              formatv("needs every lane of its logical warp, but lane {0} "
+                      "has exited or does not exist",
+                      llvm::countr_zero(missing)));
+  if (result >> 32 == 0)
+    grid.fail(site,
+              formatv("has a base or count that differs from that of lane "
+                      "{0} of the same logical warp: {1} elements at {2}",
+                      first, count, grid.job.memory.describe(request.address)));
+}
+
+/// Calls `visit` with the address of each run that has elements switched on,
+/// and with each range of those.
+static void forEachWanted(const Request &request, int64_t count, unsigned lane,
+                          llvm::function_ref<void(uint64_t, Range)> visit) {
+  const int64_t *runs =
+      reinterpret_cast<const int64_t *>(&request + 1) + 2 * request.rank;
+  const int64_t *mask = runs + (request.hasOffsets ? request.length : 0);
+  uint64_t bytes = request.elementBytes;
+  uint64_t address = request.address;
+  if (!request.hasOffsets && !request.hasMask) {
+    if (count)
+      visit(address, {address, address + count * bytes});
+    return;
+  }
+  for (int64_t i = 0; i < request.length; ++i) {
+    int64_t position = request.isStriped ? i * request.lanes + lane
+                                         : lane * request.length + i;
+    if (position >= count || (request.hasMask && !mask[i]))
+      continue;
+    if (request.hasOffsets)
+      visit(runs[i], {runs[i], runs[i] + request.runLength * bytes});
+    else
+      visit(address,
+            {address + position * bytes, address + (position + 1) * bytes});
+  }
+}
+
+static bool isGlobal(const Grid &grid, Range range) {
+  uint64_t size = range.second - range.first;
+  return grid.job.memory.contains(range.first, size) ||
+         grid.job.globals.contains(range.first, size);
+}
+
+void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
+  Grid &grid = Grid::get();
+  const Memory &memory = grid.job.memory;
+  Thread &thread = grid.getThread();
+  int64_t count = request->condition
+                      ? std::clamp<int64_t>(request->valid, 0,
+                                            request->length * request->lanes)
+                      : 0;
+  if (request->lanes > 1)
+    meetForTile(grid, site, *request, count);
+  if (grid.job.report)
+    ++thread.block->trace.turns[{thread.index, site}];
+
+  const auto *sizes = reinterpret_cast<const int64_t *>(request + 1);
+  Footprint footprint(*request, sizes, sizes + request->rank);
+  thread.worker->wanted.resize(
+      std::max<size_t>(thread.worker->wanted.size(), site + 1));
+  auto &wanted = thread.worker->wanted[site];
+  wanted.clear();
+  auto check = [&](uint64_t run, Range range) {
+    if (std::optional<uint64_t> outside = footprint.findOutside(range))
+      grid.fail(site,
+                "goes outside its memref, at " + memory.describe(*outside));
+    if (!isGlobal(grid, range)) {
+      while (isGlobal(grid, {range.first, range.first + 1}) &&
+             range.first + 1 < range.second)
+        ++range.first;
+      grid.fail(site, "goes outside every live allocation, at " +
+                          memory.describe(range.first));
+    }
+    if (run % request->alignment)
+      grid.fail(site, formatv("promises alignment {0}, which is false for {1}",
+                              request->alignment, memory.describe(run)));
+    wanted.push_back(range);
+  };
+  forEachWanted(*request, count, thread.getLane() % request->lanes, check);
+
+  llvm::sort(wanted);
+  size_t kept = 0;
+  for (Range range : wanted) {
+    if (kept && range.first <= wanted[kept - 1].second)
+      wanted[kept - 1].second = std::max(wanted[kept - 1].second, range.second);
+    else
+      wanted[kept++] = range;
+  }
+  wanted.resize(kept);
+}
+
+static bool isWanted(const Worker &worker, uint32_t site, Range range) {
+  if (site >= worker.wanted.size())
+    return false;
+  const auto &wanted = worker.wanted[site];
+  const Range *after =
+      llvm::upper_bound(wanted, Range{range.first, UINT64_MAX});
+  return after != wanted.begin() && range.second <= std::prev(after)->second;
+}
+
+static bool isLocal(const Grid &grid, uint64_t address, uint64_t bytes) {
+  const Thread &thread = grid.getThread();
+  uint64_t offset =
+      address - reinterpret_cast<uint64_t>(thread.block->shared.data());
+  return (offset < grid.job.sharedBytes &&
+          offset + bytes <= grid.job.sharedBytes) ||
+         thread.worker->fiber->isOnStack(address, bytes);
+}
+
+void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
+                             uint64_t address, uint32_t bytes,
+                             uint32_t alignment, uint32_t flags) {
+  if (bytes == 0)
+    return;
+  Grid &grid = Grid::get();
+  Thread &thread = grid.getThread();
+  Range range{address, address + bytes};
+  auto fail = [&](llvm::StringRef problem) {
+    llvm::StringRef verb = flags & kWrites ? "writes" : "reads";
+    grid.fail(site, formatv("{0} {1} bytes at {2}, {3}",
+                            flags & kPrefetches ? "prefetches" : verb, bytes,
+                            grid.job.memory.describe(address), problem));
+  };
+  if (address & (alignment - 1))
+    fail("which is misaligned");
+  if (flags & kRequested) {
+    if (!isWanted(*thread.worker, site, range))
+      fail("which the source op did not ask for; this is a bug in gmem");
+    if (grid.job.report && !(flags & kPrefetches))
+      thread.block->trace.entries.push_back(
+          {site, thread.index / kWarpSize,
+           thread.block->trace.turns[{thread.index, site}], instruction,
+           address, bytes});
+  } else if (!(flags & kAnySpace && isLocal(grid, address, bytes)) &&
+             !isGlobal(grid, range)) {
+    fail("which is outside every live allocation");
+  }
+
+  if (flags & kPolls)
+    grid.poll(site, range);
+  else if (flags & kWrites && !thread.worker->fiber->isOnStack(address, bytes))
+    grid.noteProgress();
+}

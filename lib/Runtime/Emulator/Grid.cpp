@@ -1,0 +1,230 @@
+//===- Grid.cpp - The threads of one launch -------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Grid.h"
+
+#include "llvm/Support/FormatVariadic.h"
+#include "llvm/Support/SaveAndRestore.h"
+
+#include <cstring>
+
+using namespace mlir::gmem;
+using namespace mlir::gmem::emulator;
+
+/// About what a small GPU holds at once.
+static constexpr size_t kMaxResidentBlocks = 64;
+static constexpr size_t kMaxResidentThreads = 16384;
+/// Allows a warp to poll a million times over and then give up by itself.
+static constexpr uint64_t kMaxIdlePolls = uint64_t{1} << 26;
+
+static thread_local Grid *running = nullptr;
+
+Grid &Grid::get() { return *running; }
+
+static Launch::Extent delinearize(int64_t index, const Launch::Extent &sizes) {
+  return {index % sizes[0], index / sizes[0] % sizes[1],
+          index / sizes[0] / sizes[1]};
+}
+
+Launch::Extent Grid::getThreadId(const Thread &thread) const {
+  return delinearize(thread.index, job.shape.block);
+}
+
+bool Grid::admitBlock() {
+  const Launch::Extent &grid = job.shape.grid;
+  unsigned size = job.shape.getBlockThreads();
+  Launch::Extent id = delinearize(numAdmitted, grid);
+  if (id[2] == grid[2] || blocks.size() == kMaxResidentBlocks ||
+      (blocks.size() + 1) * size > kMaxResidentThreads)
+    return false;
+  ++numAdmitted;
+  hungryPolls = 0;
+  Block &block = blocks.emplace_back();
+  block.id = id;
+  block.numAlive = size;
+  block.warps.resize(llvm::divideCeil(size, kWarpSize));
+  block.shared.resize(llvm::divideCeil(job.sharedBytes, sizeof(Block::Line)));
+  for (Block::Line &line : block.shared)
+    llvm::fill(line.bytes, kPoisonByte);
+  block.threads.reserve(size);
+  for (unsigned index = 0; index < size; ++index) {
+    block.warps[index / kWarpSize].alive |= 1U << (index % kWarpSize);
+    ready.push_back(&block.threads.emplace_back(Thread{&block, index}));
+  }
+  return true;
+}
+
+void Grid::work() {
+  for (;;) {
+    job.kernel(job.arguments);
+    Worker *worker = std::exchange(current->worker, nullptr);
+    idleWorkers.push_back(worker);
+    worker->fiber->suspend();
+  }
+}
+
+llvm::Error Grid::run() {
+  llvm::SaveAndRestore<Grid *> scope(running, this);
+  while (!blocks.empty() || admitBlock()) {
+    if (ready.empty())
+      return llvm::createStringError(describeDeadlock());
+    current = ready.front();
+    ready.pop_front();
+    if (!current->worker) {
+      if (idleWorkers.empty())
+        idleWorkers.push_back(&workers.emplace_back(
+            Worker{Fiber::create([this] { work(); }), {}}));
+      current->worker = idleWorkers.back();
+      idleWorkers.pop_back();
+      if (!current->worker->fiber)
+        return llvm::createStringError("error: no memory for a thread's stack");
+    }
+    current->worker->fiber->resume();
+    if (fault)
+      return llvm::createStringError(*fault);
+    if (!current->worker)
+      retire(*current);
+  }
+  return llvm::Error::success();
+}
+
+void Grid::retire(Thread &thread) {
+  Block &block = *thread.block;
+  hungryPolls = 0;
+  noteProgress();
+  if (--block.numAlive == 0) {
+    if (job.report)
+      job.report->add(block.trace);
+    polled = nullptr;
+    blocks.remove_if([&](const Block &other) { return &other == &block; });
+    return;
+  }
+  // A lane that has exited counts as arrived.
+  Warp &warp = block.warps[thread.index / kWarpSize];
+  warp.alive &= ~(1U << thread.getLane());
+  for (unsigned lane = 0; warp.waiting && lane < kWarpSize; ++lane)
+    if (warp.waiting >> lane & 1)
+      tryMeeting(block.threads[thread.index - thread.getLane() + lane]);
+  releaseBarrier(block);
+}
+
+void Grid::poll(uint32_t site, Range range) {
+  if (polled &&
+      std::memcmp(polled, polledBytes.data(), polledBytes.size()) != 0)
+    noteProgress();
+  polled = nullptr;
+  if (++idlePolls > kMaxIdlePolls)
+    fail(site,
+         llvm::formatv("is in a deadlock: threads have polled {0} times "
+                       "and no memory has changed; {1} blocks run at once",
+                       kMaxIdlePolls, blocks.size()));
+  if (++hungryPolls > 4 * (ready.size() + 1))
+    admitBlock();
+  ready.push_back(current);
+  current->worker->fiber->suspend();
+  const auto *bytes = reinterpret_cast<const uint8_t *>(range.first);
+  polled = bytes;
+  polledBytes.assign(bytes, bytes + (range.second - range.first));
+}
+
+void Grid::barrier(uint32_t site) {
+  current->site = site;
+  current->block->atBarrier.push_back(current);
+  releaseBarrier(*current->block);
+  current->worker->fiber->suspend();
+}
+
+void Grid::releaseBarrier(Block &block) {
+  if (block.atBarrier.size() != block.numAlive)
+    return;
+  llvm::append_range(ready, block.atBarrier);
+  block.atBarrier.clear();
+}
+
+uint64_t Grid::meet(const Meeting &meeting) {
+  Thread &thread = *current;
+  if (!(meeting.mask >> thread.getLane() & 1))
+    fail(meeting.site,
+         llvm::formatv(
+             "is run by lane {0}, which is not in its member mask {1:x8}",
+             thread.getLane(), meeting.mask));
+  thread.meeting = meeting;
+  thread.block->warps[thread.index / kWarpSize].waiting |= 1U
+                                                           << thread.getLane();
+  tryMeeting(thread);
+  thread.worker->fiber->suspend();
+  return thread.result;
+}
+
+void Grid::tryMeeting(Thread &thread) {
+  Warp &warp = thread.block->warps[thread.index / kWarpSize];
+  Thread *lanes = &thread - thread.getLane();
+  uint32_t present = thread.meeting.mask & warp.alive;
+  if (present & ~warp.waiting)
+    return;
+  for (uint32_t rest = present; rest; rest &= rest - 1) {
+    const Meeting &other = lanes[llvm::countr_zero(rest)].meeting;
+    if (other.site != thread.meeting.site || other.mask != thread.meeting.mask)
+      return;
+  }
+  warp.waiting &= ~present;
+  for (uint32_t rest = present; rest; rest &= rest - 1) {
+    unsigned lane = llvm::countr_zero(rest);
+    lanes[lane].result = getCollectiveResult(lanes, present, lane);
+    ready.push_back(&lanes[lane]);
+  }
+}
+
+std::string Grid::describe(const Thread &thread, uint32_t site,
+                           const llvm::Twine &message) const {
+  return llvm::formatv(
+      "{0}: error: block {1}, thread {2}: '{3}' {4}", job.sites[site].location,
+      Launch::format(thread.block->id), Launch::format(getThreadId(thread)),
+      job.sites[site].opName, message.str());
+}
+
+void Grid::fail(uint32_t site, const llvm::Twine &message) {
+  fault = describe(*current, site, message);
+  current->worker->fiber->suspend();
+  llvm_unreachable("a thread ran on after a fault");
+}
+
+/// Every thread waits, and a barrier that all wait at would have opened, so
+/// some lane waits at a collective for one that is elsewhere.
+std::string Grid::describeDeadlock() {
+  Block &block = blocks.front();
+  auto getWarp = [&](const Thread &thread) {
+    return block.warps[thread.index / kWarpSize];
+  };
+  for (const Thread &thread : block.threads) {
+    Warp warp = getWarp(thread);
+    const Meeting &own = thread.meeting;
+    if (!(warp.waiting >> thread.getLane() & 1))
+      continue;
+    for (uint32_t rest = own.mask & warp.alive; rest; rest &= rest - 1) {
+      unsigned lane = llvm::countr_zero(rest);
+      const Thread &other = (&thread - thread.getLane())[lane];
+      std::string message;
+      if (!(warp.waiting >> lane & 1))
+        message =
+            llvm::formatv("is in a deadlock: it waits for lane {0}, which "
+                          "waits at the barrier at {1}",
+                          lane, job.sites[other.site].location);
+      else if (other.meeting.site != own.site)
+        message = llvm::formatv("is in a deadlock: lanes meet at different "
+                                "collectives, as lane {0} waits at {1}",
+                                lane, job.sites[other.meeting.site].location);
+      else if (other.meeting.mask != own.mask)
+        message =
+            llvm::formatv("is in a deadlock: it has member mask {0:x8}, but "
+                          "lane {1} has {2:x8}",
+                          own.mask, lane, other.meeting.mask);
+      if (!message.empty())
+        return describe(thread, own.site, message);
+    }
+  }
+  llvm_unreachable("a deadlock with no lane to blame");
+}

@@ -1,0 +1,88 @@
+//===- Report.cpp - Instructions and sectors of each access ---------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Report.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Support/FormatVariadic.h"
+
+using namespace mlir::gmem::emulator;
+using Entry = Trace::Entry;
+
+static constexpr uint64_t kSectorBytes = 32;
+
+/// The sectors that the instructions of a request touch, each for itself.
+static uint64_t countSectors(llvm::MutableArrayRef<Entry> request) {
+  auto getKey = [](const Entry &entry) {
+    return std::pair(entry.instruction, entry.address / kSectorBytes);
+  };
+  llvm::sort(request, [&](const Entry &a, const Entry &b) {
+    return getKey(a) < getKey(b);
+  });
+  uint64_t count = 1;
+  for (size_t i = 1; i < request.size(); ++i)
+    count += getKey(request[i]) != getKey(request[i - 1]);
+  return count;
+}
+
+static uint64_t countDistinctBytes(llvm::MutableArrayRef<Entry> request) {
+  llvm::sort(request, [](const Entry &a, const Entry &b) {
+    return a.address < b.address;
+  });
+  uint64_t count = 0;
+  uint64_t end = 0;
+  for (const Entry &entry : request) {
+    uint64_t start = std::max(end, entry.address);
+    end = std::max(end, entry.address + entry.bytes);
+    count += end - start;
+  }
+  return count;
+}
+
+void Report::add(Trace &trace) {
+  auto isBefore = [](const Entry &a, const Entry &b) {
+    return std::tie(a.site, a.warp, a.turn) < std::tie(b.site, b.warp, b.turn);
+  };
+  llvm::sort(trace.entries, isBefore);
+  for (llvm::MutableArrayRef<Entry> rest = trace.entries; !rest.empty();) {
+    auto request = rest.take_front(llvm::upper_bound(rest, rest[0], isBefore) -
+                                   rest.begin());
+    rest = rest.drop_front(request.size());
+    Totals &total = totals[request[0].site];
+    for (const Entry &entry : request)
+      total.widths[entry.instruction] = entry.bytes;
+    ++total.requests;
+    total.sectors += countSectors(request);
+    total.fewestSectors +=
+        llvm::divideCeil(countDistinctBytes(request), kSectorBytes);
+  }
+  trace = Trace();
+}
+
+std::string Report::print(llvm::ArrayRef<Site> sites) const {
+  std::string text;
+  for (const auto &[site, total] : totals) {
+    std::map<uint32_t, unsigned, std::greater<>> counts;
+    for (uint32_t bytes : llvm::make_second_range(total.widths))
+      ++counts[bytes];
+    llvm::SmallVector<std::string> instructions;
+    for (auto [bytes, count] : counts)
+      instructions.push_back(llvm::formatv("{0} x {1}-bit", count, 8 * bytes));
+    auto each = [requests = total.requests](uint64_t sum) {
+      return static_cast<double>(sum) / static_cast<double>(requests);
+    };
+    text += llvm::formatv(
+        "{0}: {1}: {2}; {3} requests; {4:f1} sectors a request, fewest {5:f1}",
+        sites[site].location, sites[site].opName,
+        llvm::join(instructions, ", "), total.requests, each(total.sectors),
+        each(total.fewestSectors));
+    if (total.sectors >= 2 * total.fewestSectors)
+      text += llvm::formatv("  <-- UNCOALESCED, {0:f1}x",
+                            each(total.sectors) / each(total.fewestSectors));
+    text += "\n";
+  }
+  return text;
+}

@@ -1,0 +1,47 @@
+//===- Report.h - Instructions and sectors of each access -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_RUNTIME_EMULATOR_REPORT_H
+#define GMEM_RUNTIME_EMULATOR_REPORT_H
+
+#include "gmem/Runtime/Emulator/Emulator.h"
+#include "llvm/ADT/ArrayRef.h"
+#include "llvm/ADT/DenseMap.h"
+
+namespace mlir::gmem::emulator {
+
+/// The instructions that the threads of one block have run.
+struct Trace {
+  struct Entry {
+    /// These three identify a request: what a warp's lanes do together.
+    uint32_t site, warp, turn;
+    uint32_t instruction;
+    uint64_t address;
+    uint32_t bytes;
+  };
+  std::vector<Entry> entries;
+  /// How often each thread has come to each site.
+  llvm::DenseMap<std::pair<uint32_t, uint32_t>, uint32_t> turns;
+};
+
+class Report {
+public:
+  /// Counts and clears the trace of a block that has ended.
+  void add(Trace &trace);
+  std::string print(llvm::ArrayRef<Site> sites) const;
+
+private:
+  struct Totals {
+    uint64_t requests = 0, sectors = 0, fewestSectors = 0;
+    /// The width in bytes of each instruction that has run.
+    std::map<uint32_t, uint32_t> widths;
+  };
+  std::map<uint32_t, Totals> totals;
+};
+
+} // namespace mlir::gmem::emulator
+
+#endif // GMEM_RUNTIME_EMULATOR_REPORT_H

@@ -1,0 +1,67 @@
+//===- Jit.cpp - Running LLVM-dialect modules on the host -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Runtime/Jit.h"
+
+#include "llvm/ADT/APFloat.h"
+#include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
+#include "llvm/ExecutionEngine/Orc/Mangling.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+
+/// A compiler builtin that older versions of libgcc lack. A bf16 is returned in
+/// the low bits of a floating-point register.
+template <typename From>
+static float truncateToBF16(From number) {
+  llvm::APFloat value(number);
+  bool losesInfo = false;
+  value.convert(llvm::APFloat::BFloat(), llvm::RoundingMode::NearestTiesToEven,
+                &losesInfo);
+  return llvm::bit_cast<float>(
+      static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
+}
+
+llvm::Expected<std::unique_ptr<ExecutionEngine>>
+gmem::compileForHost(Operation *module,
+                     const llvm::StringMap<void *> &symbols) {
+  [[maybe_unused]] static const bool initialized =
+      llvm::InitializeNativeTarget() ||
+      llvm::InitializeNativeTargetAsmPrinter();
+  // The time goes into compiling and into the emulator's checks, not into
+  // running the code itself.
+  auto builder = llvm::orc::JITTargetMachineBuilder::detectHost();
+  if (!builder)
+    return builder.takeError();
+  builder->setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  auto machine = builder->createTargetMachine();
+  if (!machine)
+    return machine.takeError();
+
+  ExecutionEngineOptions options;
+
+  options.enableGDBNotificationListener = false;
+  options.enablePerfNotificationListener = false;
+  auto engine = ExecutionEngine::create(module, options, std::move(*machine));
+  if (!engine)
+    return engine;
+  (*engine)->registerSymbols([&](llvm::orc::MangleAndInterner mangle) {
+    llvm::orc::SymbolMap map;
+    auto add = [&](StringRef name, auto *address) {
+      map[mangle(name)] = {llvm::orc::ExecutorAddr::fromPtr(address),
+                           llvm::JITSymbolFlags::Exported};
+    };
+    add("__truncsfbf2", truncateToBF16<float>);
+    add("__truncdfbf2", truncateToBF16<double>);
+    for (const auto &[name, address] : symbols) {
+      Operation *own = SymbolTable::lookupSymbolIn(module, name);
+      if (!own || (own->getNumRegions() && own->getRegion(0).empty()))
+        add(name, address);
+    }
+    return map;
+  });
+  return engine;
+}

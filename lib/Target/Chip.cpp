@@ -1,0 +1,154 @@
+//===- Chip.cpp - What each chip and PTX version has ----------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Target/Chip.h"
+
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static constexpr Chip kChips[] = {
+    {"sm_75", 75, 63},    {"sm_80", 80, 70},    {"sm_86", 86, 71},
+    {"sm_87", 87, 74},    {"sm_88", 88, 90},    {"sm_89", 89, 78},
+    {"sm_90", 90, 78},    {"sm_90a", 90, 80},   {"sm_100", 100, 86},
+    {"sm_100a", 100, 86}, {"sm_100f", 100, 88}, {"sm_103", 103, 88},
+    {"sm_103a", 103, 88}, {"sm_103f", 103, 88}, {"sm_110", 110, 90},
+    {"sm_110a", 110, 90}, {"sm_110f", 110, 90}, {"sm_120", 120, 87},
+    {"sm_120a", 120, 87}, {"sm_120f", 120, 88}, {"sm_121", 121, 88},
+    {"sm_121a", 121, 88}, {"sm_121f", 121, 88}};
+
+namespace {
+struct Requirement {
+  StringLiteral what;
+  unsigned sm;
+  unsigned ptx;
+  /// Only the `a` and `f` targets of the family of `sm` have it.
+  bool familyOnly = false;
+};
+} // namespace
+
+static Requirement getRequirement(Feature feature) {
+  switch (feature) {
+  case Feature::L1Priority:
+    return {"an L1 priority", 75, 74};
+  case Feature::PrefetchSize:
+    return {"a prefetch size", 75, 74};
+  case Feature::PrefetchSize256:
+    return {"prefetch size 256", 80, 74};
+  case Feature::L2Policy:
+    return {"an L2 priority or policy", 80, 74};
+  case Feature::ClusterScope:
+    return {"scope 'cluster'", 90, 78};
+  case Feature::Access256:
+    return {"a 256-bit access", 100, 88};
+  case Feature::Redux:
+    return {"redux.sync", 80, 70};
+  case Feature::ReduxF32:
+    return {"redux.sync on f32", 100, 86, /*familyOnly=*/true};
+  }
+  llvm_unreachable("unknown feature");
+}
+
+ArrayRef<Chip> Chip::getAll() { return kChips; }
+
+bool Chip::has(Feature feature) const {
+  Requirement needed = getRequirement(feature);
+  if (needed.familyOnly)
+    return sm / 10 == needed.sm / 10 && llvm::isAlpha(name.back());
+  return sm >= needed.sm;
+}
+
+const Chip &Chip::firstWith(Feature feature) {
+  return *llvm::find_if(kChips,
+                        [&](const Chip &chip) { return chip.has(feature); });
+}
+
+FailureOr<Chip> Chip::lookup(StringRef name,
+                             function_ref<InFlightDiagnostic()> emitError) {
+  for (const Chip &chip : kChips)
+    if (chip.name == name)
+      return chip;
+  InFlightDiagnostic error = emitError() << "unknown chip '" << name << "'; ";
+  std::string suffix = name.drop_until(llvm::isDigit).lower();
+  for (const Chip &chip : kChips)
+    if (chip.name.drop_until(llvm::isDigit) == suffix)
+      return error << "did you mean '" << chip.name << "'?";
+  error << "the chips are ";
+  llvm::interleaveComma(kChips, error,
+                        [&](const Chip &chip) { error << chip.name; });
+  return error;
+}
+
+static gpu::GPUModuleOp getGPUModule(Operation *op) {
+  auto module = dyn_cast<gpu::GPUModuleOp>(op);
+  return module ? module : op->getParentOfType<gpu::GPUModuleOp>();
+}
+
+static NVVM::NVVMTargetAttr getTarget(gpu::GPUModuleOp module) {
+  if (module && module.getTargets())
+    for (Attribute target : module.getTargetsAttr())
+      if (auto nvvm = dyn_cast<NVVM::NVVMTargetAttr>(target))
+        return nvvm;
+  return {};
+}
+
+FailureOr<Chip> Chip::of(Operation *op) {
+  gpu::GPUModuleOp module = getGPUModule(op);
+  NVVM::NVVMTargetAttr target = getTarget(module);
+  // A target that names no chip holds upstream's default.
+  if (target &&
+      target.getChip() != NVVM::NVVMTargetAttr::get(op->getContext()).getChip())
+    return lookup(target.getChip(), [&] { return emitError(module.getLoc()); });
+  for (; op; op = op->getParentOp())
+    if (auto name = op->getAttrOfType<StringAttr>(kAttrName))
+      return lookup(name, [&] { return emitError(op->getLoc()); });
+  return lookup(kDefaultName, {});
+}
+
+unsigned gmem::getPtxVersion(Operation *gpuModule, const Chip &chip) {
+  unsigned stated = 0;
+  if (NVVM::NVVMTargetAttr target = getTarget(getGPUModule(gpuModule)))
+    target.getFeatures().split("+ptx").second.consumeInteger(10, stated);
+  return std::max(stated, chip.getPtxVersion());
+}
+
+static void setTarget(gpu::GPUModuleOp module, const Chip &chip, unsigned ptx) {
+  MLIRContext *context = module.getContext();
+  NVVM::NVVMTargetAttr old = getTarget(module);
+  if (!old)
+    old = NVVM::NVVMTargetAttr::get(context);
+  Attribute target = NVVM::NVVMTargetAttr::get(
+      context, old.getO(), old.getTriple(), chip.getName(),
+      "+ptx" + std::to_string(ptx), old.getFlags(), old.getLink(),
+      old.getVerifyTarget());
+  module.setTargetsAttr(ArrayAttr::get(context, target));
+}
+
+void gmem::setChip(Operation *gpuModule, const Chip &chip) {
+  setTarget(getGPUModule(gpuModule), chip, getPtxVersion(gpuModule, chip));
+}
+
+void gmem::requirePtxVersion(Operation *gpuModule, const Chip &chip,
+                             unsigned ptx) {
+  if (ptx > getPtxVersion(gpuModule, chip))
+    setTarget(getGPUModule(gpuModule), chip, ptx);
+}
+
+LogicalResult gmem::requireFeature(Operation *op, Feature feature) {
+  FailureOr<Chip> chip = Chip::of(op);
+  if (failed(chip))
+    return failure();
+  Requirement needed = getRequirement(feature);
+  if (!chip->has(feature))
+    return op->emitOpError("uses ")
+           << needed.what << ", which " << chip->getName()
+           << " lacks; it needs " << Chip::firstWith(feature).getName();
+  if (gpu::GPUModuleOp module = getGPUModule(op))
+    requirePtxVersion(module, *chip, needed.ptx);
+  return success();
+}

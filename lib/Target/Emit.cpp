@@ -1,0 +1,259 @@
+//===- Emit.cpp - From converted kernels to PTX ---------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Target/Emit.h"
+
+#include "gmem/Target/Chip.h"
+#include "gmem/Target/FatalErrors.h"
+#include "mlir/Bytecode/BytecodeWriter.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/ExecutionEngine/OptUtils.h"
+#include "mlir/Target/LLVMIR/Export.h"
+#include "llvm/IR/DiagnosticInfo.h"
+#include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/Linker/Linker.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Support/BuryPointer.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetMachine.h"
+#include "llvm/Transforms/IPO/Internalize.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
+
+static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip,
+                                                          unsigned ptx) {
+  static const llvm::Target *target = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
+  }();
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      llvm::Triple(kTriple), chip.getName(), "+ptx" + std::to_string(ptx), {},
+      std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+namespace {
+class Emitter {
+public:
+  explicit Emitter(Location loc) : loc(loc) {
+    context.setDiagnosticHandlerCallBack(
+        [](const llvm::DiagnosticInfo *info, void *self) {
+          static_cast<Emitter *>(self)->report(*info);
+        },
+        this);
+  }
+
+  LogicalResult add(gpu::GPUModuleOp source);
+  FailureOr<std::string> compile(bool toPtx);
+
+private:
+  void report(const llvm::DiagnosticInfo &info);
+  LogicalResult linkLibrary(StringRef path);
+  LogicalResult resolveCalls();
+
+  Location loc;
+  llvm::LLVMContext context;
+  std::unique_ptr<llvm::Module> module;
+  SmallVector<gpu::GPUModuleOp> sources;
+  SmallVector<StringRef> libraries;
+  std::optional<Chip> chip;
+  unsigned ptx = 0;
+  bool hasFailed = false;
+};
+} // namespace
+
+void Emitter::report(const llvm::DiagnosticInfo &info) {
+  if (info.getSeverity() != llvm::DS_Error)
+    return;
+  std::string message;
+  llvm::raw_string_ostream os(message);
+  llvm::DiagnosticPrinterRawOStream printer(os);
+  info.print(printer);
+  emitError(loc) << message;
+  hasFailed = true;
+}
+
+LogicalResult Emitter::add(gpu::GPUModuleOp source) {
+  FailureOr<Chip> own = Chip::of(source);
+  if (failed(own))
+    return failure();
+  if (chip && chip->getName() != own->getName())
+    return emitError(source.getLoc(), "this gpu.module is for ")
+           << own->getName() << " and an earlier one for " << chip->getName()
+           << "; set --chip, or pick one with --module";
+  chip = *own;
+  ptx = std::max(ptx, getPtxVersion(source, *chip));
+  if (ArrayAttr targets = source.getTargetsAttr())
+    if (auto target = dyn_cast<NVVM::NVVMTargetAttr>(targets[0]);
+        target && target.getLink())
+      for (Attribute link : target.getLink())
+        if (auto path = dyn_cast<StringAttr>(link))
+          libraries.push_back(path);
+
+  std::unique_ptr<llvm::Module> next =
+      translateModuleToLLVMIR(source, context, source.getName());
+  if (!next)
+    return failure();
+  sources.push_back(source);
+  if (!module) {
+    module = std::move(next);
+    return success();
+  }
+  for (llvm::Function &function : *next) {
+    llvm::Function *earlier = module->getFunction(function.getName());
+    if (function.isDeclaration() || !earlier || earlier->isDeclaration())
+      continue;
+    if (function.getCallingConv() == llvm::CallingConv::PTX_Kernel)
+      return emitError(source.getLoc(), "an earlier gpu.module also defines '")
+             << function.getName()
+             << "'; rename one, or pick one with --module";
+    function.setLinkage(llvm::GlobalValue::InternalLinkage);
+  }
+  return failure(llvm::Linker::linkModules(*module, std::move(next)));
+}
+
+LogicalResult Emitter::linkLibrary(StringRef path) {
+  llvm::SMDiagnostic error;
+  std::unique_ptr<llvm::Module> library =
+      llvm::getLazyIRFileModule(path, error, context);
+  if (!library)
+    return emitError(loc) << "cannot read " << path << ": "
+                          << error.getMessage();
+  return failure(llvm::Linker::linkModules(
+      *module, std::move(library), llvm::Linker::LinkOnlyNeeded,
+      [](llvm::Module &linked, const llvm::StringSet<> &added) {
+        llvm::internalizeModule(linked, [&](const llvm::GlobalValue &value) {
+          return !added.contains(value.getName());
+        });
+      }));
+}
+
+LogicalResult Emitter::resolveCalls() {
+  for (StringRef path : libraries)
+    if (failed(linkLibrary(path)))
+      return failure();
+  if (llvm::any_of(*module, [](llvm::Function &function) {
+        return function.isDeclaration() &&
+               function.getName().starts_with("__nv_");
+      })) {
+    FailureOr<std::string> libdevice = findLibdevice(loc);
+    if (failed(libdevice) || failed(linkLibrary(*libdevice)))
+      return failure();
+  }
+
+  static constexpr StringLiteral kProvided[] = {
+      "vprintf", "malloc", "free", "__assertfail", "__nvvm_reflect"};
+  for (llvm::Function &function : *module) {
+    StringRef name = function.getName();
+    if (!function.isDeclaration() || function.isIntrinsic() ||
+        function.use_empty() || llvm::is_contained(kProvided, name))
+      continue;
+    Location where = loc;
+    for (gpu::GPUModuleOp source : sources)
+      source.walk([&](LLVM::CallOp call) {
+        if (call.getCallee() == name)
+          where = call.getLoc();
+      });
+    return emitError(where) << "'" << name
+                            << "' is called but not defined; define it in the "
+                               "gpu.module, or link it through the target";
+  }
+  return success();
+}
+
+static bool hasDynamicStack(llvm::Module &module) {
+  return llvm::any_of(module, [](llvm::Function &function) {
+    return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &i) {
+      auto *alloca = dyn_cast<llvm::AllocaInst>(&i);
+      return alloca && !alloca->isStaticAlloca();
+    });
+  });
+}
+
+FailureOr<std::string> Emitter::compile(bool toPtx) {
+  constexpr unsigned kDynamicStackPtx = 73;
+  std::unique_ptr<llvm::TargetMachine> machine = createMachine(
+      *chip, std::max(ptx, hasDynamicStack(*module) ? kDynamicStackPtx : 0));
+  module->setTargetTriple(machine->getTargetTriple());
+  module->setDataLayout(machine->createDataLayout());
+  if (failed(resolveCalls()))
+    return failure();
+  if (llvm::Error error =
+          makeOptimizingTransformer(3, 0, machine.get())(module.get()))
+    return emitError(loc) << llvm::toString(std::move(error));
+
+  SmallString<0> text;
+  llvm::raw_svector_ostream os(text);
+  if (toPtx) {
+    llvm::legacy::PassManager passes;
+    machine->addPassesToEmitFile(passes, os, nullptr,
+                                 llvm::CodeGenFileType::AssemblyFile);
+    passes.run(*module);
+  } else {
+    os << *module;
+  }
+  if (hasFailed)
+    return failure();
+  return std::string(text);
+}
+
+/// The emulator reads the bytecode of a builtin module.
+static FailureOr<Output> writeImage(gpu::GPUModuleOp module) {
+  OwningOpRef<ModuleOp> image = ModuleOp::create(module.getLoc());
+  (*image)->setDiscardableAttrs(llvm::to_vector(module->getDiscardableAttrs()));
+  image->getBodyRegion().takeBody(module.getBodyRegion());
+  Output output;
+  llvm::raw_string_ostream os(output.bytes);
+  LogicalResult written = writeBytecodeToFile(*image, os);
+  module.getBodyRegion().takeBody(image->getBodyRegion());
+  if (failed(written))
+    return failure();
+  return output;
+}
+
+FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
+                             OutputFormat format) {
+  Location loc = gpuModules.front()->getLoc();
+  if (format == OutputFormat::Emulator) {
+    if (gpuModules.size() > 1)
+      return emitError(loc, "the emulator takes one gpu.module at a time");
+    return writeImage(cast<gpu::GPUModuleOp>(gpuModules.front()));
+  }
+  auto emitter = std::make_unique<Emitter>(loc);
+  for (Operation *module : gpuModules)
+    if (failed(emitter->add(cast<gpu::GPUModuleOp>(module))))
+      return failure();
+  FailureOr<std::string> text;
+  if (std::optional<std::string> problem = catchFatalError(
+          [&] { text = emitter->compile(format != OutputFormat::LLVM); })) {
+    llvm::BuryPointer(std::move(emitter));
+    return emitError(loc, "LLVM cannot compile this module for ")
+           << Chip::of(gpuModules.front())->getName()
+           << ", which may lack one of its nvvm ops: "
+           << StringRef(*problem).split('\n').first;
+  }
+  if (failed(text))
+    return failure();
+  if (format != OutputFormat::Cubin)
+    return Output{std::move(*text), {}};
+  FailureOr<Cubin> cubin = assemble(*text, loc);
+  if (failed(cubin))
+    return failure();
+  return Output{std::move(cubin->bytes), std::move(cubin->kernels)};
+}

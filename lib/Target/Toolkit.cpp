@@ -1,0 +1,144 @@
+//===- Toolkit.cpp - ptxas and libdevice ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Target/Toolkit.h"
+
+#include "mlir/IR/Diagnostics.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/FileUtilities.h"
+#include "llvm/Support/LineIterator.h"
+#include "llvm/Support/MemoryBuffer.h"
+#include "llvm/Support/Path.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Program.h"
+#include "llvm/Support/Regex.h"
+
+#include <dlfcn.h>
+
+using namespace mlir;
+using namespace mlir::gmem;
+namespace sys = llvm::sys;
+
+static SmallVector<std::string> getToolkits() {
+  if (std::optional<std::string> only = sys::Process::GetEnv("GMEM_CUDA_PATH"))
+    return {*only};
+  SmallVector<std::string> roots;
+  auto getPrefix = [](StringRef program) {
+    SmallString<128> real;
+    if (sys::fs::real_path(program, real))
+      real = program;
+    return sys::path::parent_path(sys::path::parent_path(real)).str();
+  };
+  Dl_info self{};
+  dladdr(reinterpret_cast<void *>(&getToolkits), &self);
+  std::string prefix = getPrefix(StringRef(self.dli_fname).ends_with(".so")
+                                     ? self.dli_fname
+                                     : sys::fs::getMainExecutable("", nullptr));
+  for (const char *beside : {"/nvidia/cu13", "/cuda", "/../cuda"})
+    if (sys::fs::exists(prefix + beside))
+      roots.push_back(prefix + beside);
+  for (const char *name : {"CUDA_HOME", "CUDA_PATH", "CUDA_ROOT"})
+    if (std::optional<std::string> root = sys::Process::GetEnv(name))
+      roots.push_back(*root);
+  if (llvm::ErrorOr<std::string> ptxas = sys::findProgramByName("ptxas"))
+    roots.push_back(getPrefix(*ptxas));
+  roots.push_back("/usr/local/cuda");
+  return roots;
+}
+
+static std::optional<std::string> search(StringRef path) {
+  for (const std::string &root : getToolkits())
+    if (std::string full = (root + "/" + path).str(); sys::fs::exists(full))
+      return full;
+  return std::nullopt;
+}
+
+std::optional<std::string> gmem::findPtxas() { return search("bin/ptxas"); }
+
+static FailureOr<std::string> find(StringRef path, StringRef package,
+                                   Location loc) {
+  if (std::optional<std::string> found = search(path))
+    return std::move(*found);
+  return emitError(loc) << "cannot find " << path << " in "
+                        << llvm::join(getToolkits(), ", ")
+                        << "; install the CUDA toolkit or run `pip install "
+                        << package
+                        << "`, and set GMEM_CUDA_PATH to the folder that holds "
+                        << path;
+}
+
+FailureOr<std::string> gmem::findLibdevice(Location loc) {
+  return find("nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm", loc);
+}
+
+static std::vector<KernelResources> parseResources(llvm::MemoryBufferRef log) {
+  std::vector<KernelResources> kernels;
+  // The figures of device functions are listed among those of kernels.
+  bool isKernel = false;
+  for (llvm::line_iterator line(log); !line.is_at_end(); ++line) {
+    auto match = [&](const char *pattern) {
+      SmallVector<StringRef> groups;
+      return llvm::Regex(pattern).match(*line, &groups) ? groups[1] : "";
+    };
+    if (StringRef name = match("entry function '([^']+)'"); !name.empty())
+      kernels.push_back({name.str()});
+    if (StringRef name = match("properties for (.+)"); !name.empty())
+      isKernel = !kernels.empty() && kernels.back().name == name;
+    if (!isKernel)
+      continue;
+    KernelResources &kernel = kernels.back();
+    (void)llvm::to_integer(match("([0-9]+) registers"), kernel.registers);
+    (void)llvm::to_integer(match("([0-9]+) bytes smem"), kernel.sharedBytes);
+    (void)llvm::to_integer(match("([0-9]+) bytes spill stores"),
+                           kernel.spillStoreBytes);
+    (void)llvm::to_integer(match("([0-9]+) bytes spill loads"),
+                           kernel.spillLoadBytes);
+  }
+  return kernels;
+}
+
+FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
+  FailureOr<std::string> ptxas = find("bin/ptxas", "nvidia-cuda-nvcc", loc);
+  if (failed(ptxas))
+    return failure();
+  SmallString<128> input;
+  SmallString<128> output;
+  SmallString<128> log;
+  llvm::FileRemover removers[3];
+  for (auto [remover, path] :
+       llvm::zip(removers, ArrayRef{&input, &output, &log})) {
+    if (std::error_code error = sys::fs::createTemporaryFile("gmem", "", *path))
+      return emitError(loc)
+             << "cannot make a temporary file: " << error.message();
+    remover.setFile(*path);
+  }
+  if (llvm::Error error = llvm::writeToOutput(input, [&](raw_ostream &os) {
+        os << ptx;
+        return llvm::Error::success();
+      }))
+    return emitError(loc) << llvm::toString(std::move(error));
+
+  StringRef target = ptx.split("\n.target ").second.take_until([](char c) {
+    return c == ',' || c == '\n';
+  });
+  SmallVector<StringRef> arguments{*ptxas, "-arch", target, "-v",
+                                   input,  "-o",    output};
+  if (ptx.contains("\t.loc\t"))
+    arguments.push_back("-lineinfo");
+  std::string problem;
+  int status =
+      sys::ExecuteAndWait(*ptxas, arguments, std::nullopt,
+                          {StringRef(), log.str(), log.str()}, 0, 0, &problem);
+  auto messages = llvm::MemoryBuffer::getFile(log);
+  auto cubin = llvm::MemoryBuffer::getFile(output);
+  if (status == 0 && messages && cubin)
+    return Cubin{(*cubin)->getBuffer().str(), parseResources(**messages)};
+  if (problem.empty() && messages)
+    problem = (*messages)->getBuffer().trim();
+  return emitError(loc) << *ptxas << " failed for " << target
+                        << " (gmem is made for CUDA 13.0 and later): "
+                        << problem;
+}

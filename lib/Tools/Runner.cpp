@@ -1,0 +1,173 @@
+//===- Runner.cpp - gmem-runner -------------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CommandLine.h"
+#include "gmem/Pipelines/Registration.h"
+#include "gmem/Runtime/CUDA/Driver.h"
+#include "gmem/Runtime/Emulator/Emulator.h"
+#include "gmem/Runtime/Jit.h"
+#include "gmem/Target/FatalErrors.h"
+#include "gmem/Tools/Tools.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Parser/Parser.h"
+#include "mlir/Pass/PassManager.h"
+#include "llvm/Support/DynamicLibrary.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/SourceMgr.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+namespace cl = llvm::cl;
+
+namespace {
+enum class Device : uint8_t { Any, CUDA, Emulator };
+
+struct Flags : PipelineFlags {
+  cl::opt<std::string> input{cl::Positional, cl::desc("<input file>"),
+                             cl::init("-")};
+  cl::opt<Device> device{
+      "device", cl::desc("Where kernels run; by default a GPU if there is one"),
+      cl::values(
+          clEnumValN(Device::CUDA, "cuda", "the GPU, or fail"),
+          clEnumValN(Device::Emulator, "emulator", "the CPU, with checks")),
+      cl::cat(category)};
+  cl::opt<bool> report{
+      "report",
+      cl::desc("On the emulator, print each access's instructions and sectors"),
+      cl::cat(category)};
+  cl::list<std::string> libraries{
+      "shared-libs", cl::desc("Libraries that the host program calls"),
+      cl::CommaSeparated, cl::cat(category)};
+};
+} // namespace
+
+/// Picks the device, sets `options` for it and adds its runtime to `symbols`.
+static int chooseDevice(const Flags &flags, PipelineOptions &options,
+                        llvm::StringMap<void *> &symbols) {
+  if (flags.report && flags.device == Device::CUDA)
+    return reportError("--report needs --device=emulator");
+  std::string problem = "--report needs it";
+  std::string name;
+  std::string chip;
+  if (flags.device != Device::Emulator && !flags.report) {
+    const cuda::Driver &driver = cuda::Driver::get();
+    problem = driver.problem;
+    if (cuda::Result result =
+            problem.empty() ? driver.identify(0, name, chip) : 0)
+      problem = driver.describe(result);
+  }
+  if (flags.device == Device::CUDA && !problem.empty())
+    return reportError("no usable GPU: " + problem +
+                       "; --device=emulator runs kernels on the CPU");
+  if (flags.device == Device::Any)
+    llvm::errs() << "gmem-runner: running on "
+                 << (problem.empty() ? "cuda, " + name
+                                     : "the emulator: " + problem)
+                 << "\n";
+
+  if (!problem.empty()) {
+    options.format = "emulator";
+    for (const auto &[symbol, address] :
+         emulator::getRuntimeSymbols(flags.report))
+      symbols[symbol] = address;
+    return EXIT_SUCCESS;
+  }
+  if (options.chip.empty())
+    options.chip = chip;
+  // The driver compiles PTX for a later chip; a cubin runs only on its own.
+  if (!StringRef(options.chip).starts_with(chip))
+    options.format = "ptx";
+  for (const auto &[symbol, address] : cuda::getRuntimeSymbols())
+    symbols[symbol] = address;
+  return EXIT_SUCCESS;
+}
+
+static LogicalResult checkProgram(ModuleOp module, bool isEmulated) {
+  auto main = module.lookupSymbol<FunctionOpInterface>("main");
+  if (!main || main.isExternal())
+    return emitError(module.getLoc(), "there is no @main to run");
+  ArrayRef<Type> results = main.getResultTypes();
+  if (main.getNumArguments() || results.size() > 1 ||
+      (!results.empty() && !results[0].isInteger(32)))
+    return emitError(main.getLoc(),
+                     "@main must take nothing, and return nothing "
+                     "or an i32 exit status");
+  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
+    auto launch = dyn_cast<gpu::LaunchOp>(op);
+    auto call = dyn_cast<gpu::LaunchFuncOp>(op);
+    if (isEmulated && ((launch && launch.hasClusterSize()) ||
+                       (call && call.hasClusterSize())))
+      return emitError(op->getLoc(), "the emulator cannot run '")
+             << op->getName() << "' with clusters; use --device=cuda";
+    return WalkResult::advance();
+  });
+  return failure(result.wasInterrupted());
+}
+
+/// The JIT would report a missing function with no source line, if at all.
+static LogicalResult checkCalls(ModuleOp module,
+                                const llvm::StringMap<void *> &symbols) {
+  SymbolTable table(module);
+  WalkResult result = module.walk([&](LLVM::CallOp call) -> WalkResult {
+    StringRef name = call.getCallee().value_or("");
+    auto callee = table.lookup<LLVM::LLVMFuncOp>(name);
+    if (!callee || !callee.isExternal() || symbols.contains(name) ||
+        llvm::sys::DynamicLibrary::SearchForAddressOfSymbol(name.str()))
+      return WalkResult::advance();
+    return emitError(call.getLoc(), "'")
+           << name
+           << "' is called but not defined; define it, or name its "
+              "library with --shared-libs";
+  });
+  return failure(result.wasInterrupted());
+}
+
+static int execute(ModuleOp module, const llvm::StringMap<void *> &symbols) {
+  auto engine = compileForHost(module, symbols);
+  if (!engine)
+    return reportError(llvm::toString(engine.takeError()));
+  auto main = (*engine)->lookupPacked("main");
+  if (!main)
+    return reportError(llvm::toString(main.takeError()));
+  (*engine)->initialize();
+  int32_t status = 0;
+  void *result = &status;
+  (*main)(&result);
+  return status;
+}
+
+int gmem::runnerMain(int argc, char **argv, DialectRegistry &registry) {
+  llvm::InitLLVM llvm(argc, argv);
+  Flags flags;
+  cl::HideUnrelatedOptions(flags.category);
+  cl::ParseCommandLineOptions(argc, argv, "Runs the @main of an MLIR file\n");
+  FailureOr<PipelineOptions> options = flags.get();
+  std::unique_ptr<llvm::MemoryBuffer> source = readSource(flags.input);
+  llvm::StringMap<void *> symbols = getHostSupportSymbols();
+  if (failed(options) || !source || chooseDevice(flags, *options, symbols))
+    return EXIT_FAILURE;
+  llvm::sys::DynamicLibrary::LoadLibraryPermanently(nullptr);
+  for (const std::string &path : flags.libraries)
+    if (std::string problem; llvm::sys::DynamicLibrary::LoadLibraryPermanently(
+            path.c_str(), &problem))
+      return reportError(problem);
+
+  enableFatalErrorRecovery();
+  registerPipelineDependencies(registry);
+  MLIRContext context(registry);
+  context.printOpOnDiagnostic(false);
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(std::move(source), {});
+  SourceMgrDiagnosticHandler handler(sources, &context);
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
+  PassManager passes(&context);
+  buildLowerToNVVMPipeline(passes, *options);
+  if (!module || failed(checkProgram(*module, options->format == "emulator")) ||
+      failed(passes.run(*module)) || failed(checkCalls(*module, symbols)))
+    return EXIT_FAILURE;
+  return execute(*module, symbols);
+}

@@ -1,0 +1,70 @@
+"""Write and launch GPU kernels that move any size and alignment at memory speed."""
+
+from builtins import range as unroll
+
+from . import warp
+from .access import atomic, gather, load, policy, prefetch, scatter, store
+from .arrays import Array, dynamic_shared, shared, view
+from .block import barrier, block_dim, block_id, block_reduce, global_id, grid_dim, thread_id
+from .dtypes import (
+    DType,
+    bfloat16,
+    bool_,
+    float8_e4m3fn,
+    float8_e5m2,
+    float16,
+    float32,
+    float64,
+    index,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+)
+from .errors import CompileError, Error, LaunchError
+from .kernel import Kernel, constexpr, jit
+from .library import Resources
+from .math import (
+    arange,
+    cdiv,
+    ceil,
+    clz,
+    cos,
+    ctz,
+    erf,
+    exp,
+    exp2,
+    floor,
+    fma,
+    full,
+    log,
+    log2,
+    popcount,
+    rint,
+    rsqrt,
+    sin,
+    sqrt,
+    tanh,
+    zeros,
+)
+from .values import Value, maximum, minimum, vector, where
+
+__version__ = "0.1.0"
+
+# fmt: off
+__all__ = [
+    "Array", "CompileError", "DType", "Error", "Kernel", "LaunchError", "Resources",
+    "Value", "arange", "atomic", "barrier", "bfloat16", "block_dim", "block_id",
+    "block_reduce", "bool_", "cdiv", "ceil", "clz", "constexpr", "cos", "ctz",
+    "dynamic_shared", "erf", "exp", "exp2", "float8_e4m3fn", "float8_e5m2", "float16",
+    "float32", "float64", "floor", "fma", "full", "gather", "global_id", "grid_dim",
+    "index", "int8", "int16", "int32", "int64", "jit", "load", "log", "log2",
+    "maximum", "minimum", "policy", "popcount", "prefetch", "rint", "rsqrt",
+    "scatter", "shared", "sin", "sqrt", "store", "tanh", "thread_id", "uint8",
+    "uint16", "uint32", "uint64", "unroll", "vector", "view", "warp", "where", "zeros",
+]
+# fmt: on

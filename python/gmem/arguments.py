@@ -1,0 +1,223 @@
+"""Turns the arguments of a launch into a kernel's parameters, without copying."""
+
+from __future__ import annotations
+
+import functools
+import numbers
+import struct
+import sys
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from . import dlpack, dtypes, library
+from .dtypes import DType
+from .library import EMULATOR
+
+_find_dtype = functools.cache(dtypes.find)
+_DOUBLE, _BITS = struct.Struct("d"), struct.Struct("q")
+
+
+class Arguments:
+    """What one launch passes to a kernel."""
+
+    __slots__ = ("arrays", "borrowed", "device", "kinds", "streams", "words")
+
+    def __init__(self) -> None:
+        #: What the kernel's code depends on, for each argument.
+        self.kinds: list[Any] = []
+        #: The parameters of the compiled kernel, as 64-bit integers.
+        self.words: list[int] = []
+        #: The position, address, shape, strides and writability of each array.
+        self.arrays: list[tuple[int, int, Sequence[int], Sequence[int], bool]] = []
+        self.device: int | None = None
+        #: The streams that the arrays belong to. The launch goes to the first.
+        self.streams: list[int] = []
+        self.borrowed: list[object] = []
+
+    def add_array(
+        self,
+        dtype: DType,
+        device: int,
+        address: int,
+        shape: Sequence[int],
+        strides: Sequence[int],
+        writable: bool = True,
+    ) -> None:
+        """Adds an array as a memref descriptor. Strides count elements."""
+        if device != self.device:
+            if self.device is not None:
+                places = [
+                    "the host" if d == EMULATOR else f"GPU {d}" for d in (device, self.device)
+                ]
+                raise ValueError("is on {}, but an earlier array is on {}".format(*places))
+            self.device = device
+        if address % dtype.itemsize:
+            raise ValueError(f"is not aligned to its {dtype.itemsize}-byte elements")
+        self.arrays.append((len(self.kinds), address, shape, strides, writable))
+        self.kinds.append(
+            ("array", dtype, len(shape), not shape or strides[-1] == 1 or shape[-1] < 2)
+        )
+        self.words += (address, address, 0, *shape, *strides)
+
+    def add_stream(self, stream: int) -> None:
+        """Notes a stream that an array is used on."""
+        if stream not in self.streams:
+            self.streams.append(stream)
+
+    def get_regions(self) -> list[int]:
+        """The address and size of the memory that each array spans."""
+        regions = []
+        for position, address, shape, strides, _ in self.arrays:
+            size = self.kinds[position][1].itemsize
+            reach = [(n - 1) * stride * size for n, stride in zip(shape, strides, strict=True)]
+            if all(shape):
+                regions += [address + sum(r for r in reach if r < 0), sum(map(abs, reach)) + size]
+        return regions
+
+
+def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int) -> list[int]:
+    if in_bytes is None:
+        strides = [1] * len(shape)
+        for dim in range(len(shape) - 1, 0, -1):
+            strides[dim - 1] = strides[dim] * shape[dim]
+        return strides
+    if any(stride % size and n > 1 for stride, n in zip(in_bytes, shape, strict=True)):
+        raise ValueError(f"has strides {tuple(in_bytes)} that are not whole {size}-byte elements")
+    return [stride // size for stride in in_bytes]
+
+
+def _add_torch(into: Arguments, tensor: Any) -> None:
+    if tensor.is_cuda:
+        device = tensor.get_device()
+        into.add_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
+    elif tensor.is_cpu:
+        device = EMULATOR
+    else:
+        raise ValueError(f"is on the device '{tensor.device}', not on a GPU or the host")
+    if tensor.is_neg():
+        raise ValueError("is lazily negated; call resolve_neg() on it")
+    into.add_array(
+        _find_dtype(tensor.dtype), device, tensor.data_ptr(), tensor.shape, tensor.stride()
+    )
+
+
+def _add_cupy(into: Arguments, array: Any) -> None:
+    dtype, device = _find_dtype(array.dtype), array.device.id
+    into.add_stream(sys.modules["cupy"].cuda.get_current_stream(device).ptr)
+    strides = _get_strides(array.shape, array.strides, dtype.itemsize)
+    into.add_array(dtype, device, array.data.ptr, array.shape, strides)
+
+
+def _add_interface(into: Arguments, array: Any, is_host: bool) -> None:
+    interface = array.__array_interface__ if is_host else array.__cuda_array_interface__
+    order, kind, size = interface["typestr"][0], interface["typestr"][1], interface["typestr"][2:]
+    if order == ">" or interface.get("mask") is not None:
+        raise ValueError("is big-endian or masked")
+    prefix = {"i": "int", "u": "uint", "f": "float", "c": "complex"}.get(kind)
+    name = (
+        "bool"
+        if kind == "b"
+        else f"{prefix}{8 * int(size or 0)}"
+        if prefix
+        else interface["typestr"]
+    )
+    # The interface has no names for bfloat16 and the 8-bit floats.
+    dtype = dtypes.find(getattr(getattr(array, "dtype", None), "name", name))
+    (address, is_read_only), shape = interface["data"], interface["shape"]
+    device = EMULATOR
+    if not is_host:
+        device = library.load().gmemGetPointerDevice(address) if address else into.device or 0
+        if device < 0:
+            library.raise_last_error()
+        if interface.get("stream") is not None:
+            into.add_stream(interface["stream"])
+    strides = _get_strides(shape, interface.get("strides"), dtype.itemsize)
+    into.add_array(dtype, device, address, shape, strides, not is_read_only)
+
+
+def _add_dlpack(into: Arguments, array: Any) -> None:
+    kind, device = array.__dlpack_device__()
+    if kind in (dlpack.CPU, dlpack.CUDA_HOST):
+        device = EMULATOR
+    elif kind not in (dlpack.CUDA, dlpack.CUDA_MANAGED):
+        raise ValueError(f"is on a DLPack device of type {int(kind)}, not on a GPU or the host")
+    elif not into.streams:
+        into.add_stream(0)
+    tensor, writable, capsule = dlpack.export(
+        array, None if device == EMULATOR else into.streams[0]
+    )
+    into.borrowed.append(capsule)
+    shape = tensor.shape[: tensor.ndim]
+    strides = tensor.strides[: tensor.ndim] if tensor.strides else _get_strides(shape, None, 1)
+    into.add_array(
+        tensor.find_dtype(), device, tensor.data + tensor.byte_offset, shape, strides, writable
+    )
+
+
+def _add_bool(into: Arguments, flag: Any) -> None:
+    into.kinds.append(("scalar", dtypes.bool_))
+    into.words.append(int(flag))
+
+
+def _add_integer(into: Arguments, number: Any) -> None:
+    if not -(2**63) <= number < 2**64:
+        raise ValueError("does not fit in 64 bits")
+    into.kinds.append(("scalar", dtypes.index if number < 2**63 else dtypes.uint64))
+    into.words.append(int(number) if number < 2**63 else int(number) - 2**64)
+
+
+def _add_float(into: Arguments, number: Any) -> None:
+    into.kinds.append(("scalar", dtypes.float64))
+    into.words += _BITS.unpack(_DOUBLE.pack(number))
+
+
+def add_constant(into: Arguments, value: Any) -> None:
+    """Adds an argument that the kernel is specialized for."""
+    try:
+        hash(value)
+    except TypeError:
+        raise TypeError(
+            f"is a {type(value).__name__}, not an array, a number or a constant"
+        ) from None
+    # Equal values, such as 1 and 1.0 or the two zeros, may give different code.
+    into.kinds.append(("constant", value, repr(value)))
+
+
+Adder = Callable[[Arguments, Any], None]
+_adders: dict[type, Adder] = {}
+
+
+def _find_adder(value: Any) -> Adder:
+    bases = {f"{base.__module__.split('.')[0]}.{base.__name__}" for base in type(value).__mro__}
+    tests: list[tuple[bool, Adder]] = [
+        ("torch.Tensor" in bases, _add_torch),
+        ("cupy.ndarray" in bases, _add_cupy),
+        (bool(bases & {"builtins.bool", "numpy.bool", "numpy.bool_"}), _add_bool),
+        (isinstance(value, numbers.Integral), _add_integer),
+        (isinstance(value, numbers.Real), _add_float),
+        (isinstance(value, type), add_constant),
+        ("numpy.ndarray" in bases, functools.partial(_add_interface, is_host=True)),
+    ]
+    for matches, adder in tests:
+        if matches:
+            return adder
+    return _add_other
+
+
+def _add_other(into: Arguments, value: Any) -> None:
+    if hasattr(value, "__dlpack__"):
+        _add_dlpack(into, value)
+    elif hasattr(value, "__cuda_array_interface__"):
+        _add_interface(into, value, is_host=False)
+    elif hasattr(value, "__array_interface__"):
+        _add_interface(into, value, is_host=True)
+    else:
+        add_constant(into, value)
+
+
+def add(into: Arguments, value: Any) -> None:
+    """Adds an array or a number. Anything else is a constant."""
+    adder = _adders.get(type(value))
+    if adder is None:
+        adder = _adders[type(value)] = _find_adder(value)
+    adder(into, value)

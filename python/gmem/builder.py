@@ -1,0 +1,101 @@
+"""Collects the MLIR text of the kernel that is being traced."""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from types import FrameType
+
+_PACKAGE = os.path.dirname(__file__) + os.sep
+_current: ContextVar[Builder] = ContextVar("builder")
+
+
+def quote(text: str) -> str:
+    """An MLIR string literal."""
+    plain = (chr(b) if 32 <= b < 127 and b not in b'"\\' else f"\\{b:02X}" for b in text.encode())
+    return f'"{"".join(plain)}"'
+
+
+class Region:
+    """The ops of one block. Its values can be used only while it is open."""
+
+    def __init__(self) -> None:
+        self.lines: list[str] = []
+        self.is_open = False
+
+    def __str__(self) -> str:
+        return "".join(f"\n{line}" for line in self.lines).replace("\n", "\n  ") + "\n"
+
+
+class Builder:
+    """One kernel's ops, with the Python line that each came from."""
+
+    def __init__(self, threads: tuple[int, int, int] | None) -> None:
+        self.threads = threads
+        self.region = Region()
+        self.globals: list[str] = []
+        #: The names of the array parameters that the kernel stores to.
+        self.written: set[str] = set()
+        #: The statement being run.
+        self.statement = ("<unknown>", 0, 0)
+        self._count = 0
+        self._locations: dict[tuple[str, int, int], str] = {}
+
+    @contextmanager
+    def activate(self) -> Iterator[None]:
+        """Makes this the builder that values add their ops to."""
+        token = _current.set(self)
+        try:
+            yield
+        finally:
+            _current.reset(token)
+
+    @contextmanager
+    def inside(self, region: Region) -> Iterator[Region]:
+        """Adds ops to `region` for a while."""
+        outer, self.region, region.is_open = self.region, region, True
+        try:
+            yield region
+        finally:
+            self.region, region.is_open = outer, False
+
+    def fresh(self) -> str:
+        """A new SSA name."""
+        self._count += 1
+        return f"%{self._count}"
+
+    def locate(self) -> str:
+        """The location of the innermost line of the user's that is running."""
+        place = self.statement
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_globals.get("__name__") != "gmem.tracer":
+            if not frame.f_code.co_filename.startswith(_PACKAGE):
+                place = (frame.f_code.co_filename, frame.f_lineno, place[2])
+                break
+            frame = frame.f_back
+        if place not in self._locations:
+            self._locations[place] = f"loc({quote(place[0])}:{place[1]}:{place[2] + 1})"
+        return self._locations[place]
+
+    def emit(self, text: str, results: int = 0) -> list[str]:
+        """Adds an op, and returns the names of its results."""
+        names = [self.fresh() for _ in range(results)]
+        assigned = f"{', '.join(names)} = " if names else ""
+        self.region.lines.append(f"{assigned}{text} {self.locate()}")
+        return names
+
+
+def current() -> Builder:
+    """The builder of the kernel that is being traced."""
+    try:
+        return _current.get()
+    except LookupError:
+        raise RuntimeError("this can be called only inside a @gmem.jit kernel") from None
+
+
+def is_tracing() -> bool:
+    """Whether a kernel is being traced."""
+    return _current.get(None) is not None

@@ -1,0 +1,52 @@
+"""Keeps compiled kernels on disk.
+
+The key is the MLIR text, which has all helpers and constants in it, the options,
+and the identity of the compiler and of ptxas. An entry starts with the SHA-256 of
+its key and contents, and appears under its name only once it is whole.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import hashlib
+import os
+import tempfile
+from pathlib import Path
+
+from . import library
+
+
+def directory() -> Path:
+    """`GMEM_CACHE_DIR`, or else `gmem` in the user's cache."""
+    home = os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache")
+    return Path(os.environ.get("GMEM_CACHE_DIR") or Path(home, "gmem"))
+
+
+def _identify(path: str | bytes | None) -> object:
+    status = os.stat(path) if path else None
+    return status and (path, status.st_size, status.st_mtime_ns)
+
+
+def compile_cached(source: str, options: str) -> bytes:
+    """The output of the pipeline. A cache that cannot be written only costs time."""
+    tools = [_identify(path) for path in (library.PATH, library.load().gmemFindPtxas())]
+    identity = (source, options, library.load().gmemGetVersion(), tools)
+    key = hashlib.sha256(repr(identity).encode())
+    path = directory() / key.hexdigest()
+
+    def seal(image: bytes) -> bytes:
+        return hashlib.sha256(key.digest() + image).digest() + image
+
+    with contextlib.suppress(OSError):
+        entry = path.read_bytes()
+        if seal(entry[key.digest_size :]) == entry:
+            return entry[key.digest_size :]
+
+    image = library.compile_source(source, options)[0]
+    with contextlib.suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
+            draft = Path(scratch, "entry")
+            draft.write_bytes(seal(image))
+            draft.replace(path)
+    return image

@@ -1,0 +1,293 @@
+"""`@gmem.jit`: tracing, compiling and launching."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import inspect
+import operator
+import re
+import struct
+from collections.abc import Callable, Sequence
+from typing import Any, overload
+
+from . import arguments, library
+from .arguments import Arguments
+from .arrays import Array, ArrayOf
+from .builder import Builder, Region, is_tracing, quote
+from .cache import compile_cached
+from .dependencies import Dependencies
+from .dtypes import DType, bool_, int8, uint64
+from .errors import CompileError
+from .library import EMULATOR, Resources
+from .tracer import Function
+from .values import Value
+
+Extent = tuple[int, int, int]
+DEFAULT_CHIP = "sm_90"
+
+
+class constexpr:
+    """Annotates a parameter whose value the kernel is compiled for."""
+
+
+def _as_extent(what: str, sizes: Any) -> Extent:
+    if type(sizes) is int:
+        return sizes, 1, 1
+    given = tuple(sizes) if isinstance(sizes, Sequence) else (sizes,)
+    if not 1 <= len(given) <= 3 or not all(hasattr(n, "__index__") for n in given):
+        raise TypeError(f"{what} must be an integer or up to three of them, not {sizes!r}")
+    x, y, z = (*map(operator.index, given), 1, 1)[:3]
+    return x, y, z
+
+
+class _Loaded:
+    """One specialization of a kernel on one device.
+
+    It is never unloaded, since a stream or a CUDA graph may still refer to it.
+    """
+
+    def __init__(self, kernel: Kernel, given: Arguments, threads: Extent, device: int) -> None:
+        self.dependencies = Dependencies(kernel)
+        source, written = kernel.build(given, threads)
+        self.written = {i for i, name in enumerate(kernel.names) if name in written}
+        is_emulated = device == EMULATOR
+        chip = kernel.chip or (DEFAULT_CHIP if is_emulated else library.get_chip(device))
+        # The driver compiles PTX for a later chip; a cubin runs only on its own.
+        is_own = not is_emulated and chip.startswith(library.get_chip(device))
+        form = "emulator" if is_emulated else "cubin" if is_own else "ptx"
+        image = compile_cached(source, kernel.spell_options(chip, form))
+        self.handle = library.load().gmemKernelLoad(
+            image, len(image), kernel.symbol.encode(), device
+        )
+        if not self.handle:
+            library.raise_last_error()
+        self.pack = struct.Struct(f"{9 + len(given.words)}q").pack
+
+
+class Kernel:
+    """A function that runs on a GPU, or on the emulator for host arrays.
+
+    `kernel[blocks, threads](...)` launches it, and a third number gives the bytes
+    of dynamic shared memory. Called from another kernel, it is a helper.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        chip: str | None = None,
+        index32: bool = False,
+        line_info: bool = False,
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self.chip = chip
+        self._flags = " index32" * index32 + " line-info" * line_info
+        self._function = Function(function)
+        parameters = self._function.signature.parameters
+        self.names = list(parameters)
+        #: PTX allows only these characters in a name.
+        self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
+        self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
+        self._adders = [
+            arguments.add_constant if annotation is constexpr else arguments.add
+            for annotation in self._annotations
+        ]
+        self._positions = {name: i for i, name in enumerate(self.names)}
+        self._defaults = [p.default for p in parameters.values()]
+        self._loaded: dict[tuple[Any, ...], _Loaded] = {}
+
+    def _resolve(self, annotation: Any) -> Any:
+        if not isinstance(annotation, str):
+            return annotation
+        try:
+            return eval(annotation, self._function.function.__globals__)
+        except NameError:
+            return constexpr if annotation.endswith("constexpr") else None
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if not is_tracing():
+            raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
+        bound = self._function.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        return self._function.trace(bound.arguments)
+
+    def _complete(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        """A value for each parameter. Only a mistake takes the slow way to its message."""
+        values = [*args, *self._defaults[len(args) :]]
+        is_right = len(args) <= len(self.names)
+        for name, value in kwargs.items():
+            position = self._positions.get(name, -1)
+            is_right = is_right and position >= len(args)
+            if is_right:
+                values[position] = value
+        if not is_right or any(value is inspect.Parameter.empty for value in values[len(args) :]):
+            try:
+                self._function.signature.bind(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{self.symbol}({', '.join(self.names)}): {error}") from None
+            raise TypeError(f"the kernel {self.symbol} cannot take *args or **kwargs")
+        return values
+
+    def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
+        given = Arguments()
+        values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
+        try:
+            for adder, value in zip(self._adders, values, strict=True):
+                adder(given, value)
+        except (TypeError, ValueError) as error:
+            what = f"argument '{self.names[len(given.kinds)]}' of {self.symbol}"
+            raise type(error)(f"{what}: {error}") from None
+        return given
+
+    def _declare(self, builder: Builder, name: str, annotation: Any, kind: Any) -> tuple[Any, str]:
+        """What a parameter is inside the kernel, and its declaration if it has one."""
+        if kind[0] == "array":
+            array = Array(builder.fresh(), *kind[1:], owner=name)
+            if isinstance(annotation, DType) or (
+                isinstance(annotation, ArrayOf) and annotation.dtype is not array.dtype
+            ):
+                raise TypeError(f"{self.symbol} expects {annotation}, not the {array!r}")
+            return array, f"{array.name}: {array.type}"
+        if isinstance(annotation, ArrayOf) or annotation is Array:
+            raise TypeError(f"argument '{name}' of {self.symbol} must be an array")
+        if kind[0] == "constant":
+            return kind[1], ""
+        if kind[1] is bool_:
+            byte = Value(builder.fresh(), int8)
+            return byte.to(bool_), f"{byte:typed}"
+        value = Value(builder.fresh(), kind[1], weak=kind[1] is not uint64)
+        if isinstance(annotation, DType) and value.dtype.kind == "f" != annotation.kind:
+            raise TypeError(f"argument '{name}' of {self.symbol} must be an integer")
+        return value.to(annotation) if isinstance(annotation, DType) else value, f"{value:typed}"
+
+    def build(self, given: Arguments, threads: Extent | None) -> tuple[str, set[str]]:
+        """The MLIR text for some arguments, and the arrays that it stores to."""
+        builder, tree = Builder(threads), self._function.tree
+        builder.statement = (self._function.filename, tree.lineno, tree.col_offset)
+        location = f"loc({quote(self._function.filename)}:{tree.lineno}:1)"
+        with builder.activate(), builder.inside(Region()) as body:
+            parts = zip(self.names, self._annotations, given.kinds, strict=True)
+            declared = {part[0]: self._declare(builder, *part) for part in parts}
+            if self._function.trace({n: value for n, (value, _) in declared.items()}) is not None:
+                place = f"{self._function.filename}:{tree.lineno}"
+                raise CompileError(f"{place}: a kernel cannot return a value; store it to an array")
+            body.lines.append("gpu.return")
+        parameters = ", ".join(text for _, text in declared.values() if text)
+        known = (
+            " attributes {{known_block_size = array<i32: {}, {}, {}>}}".format(*threads)
+            if threads
+            else ""
+        )
+        module = Region()
+        module.lines += builder.globals
+        module.lines.append(
+            f"gpu.func @{self.symbol}({parameters}) kernel{known} {{{body}}} {location}"
+        )
+        return f"gpu.module @kernels {{{module}}} {location}\n", builder.written
+
+    def spell_options(self, chip: str, form: str) -> str:
+        """The options of the pipeline."""
+        return f"chip={chip} format={form}{self._flags}"
+
+    def _prepare(self, shape: Any, given: Arguments) -> tuple[_Loaded, bytes] | None:
+        """The kernel for a launch and its packed `GMemLaunch`, unless the grid is empty."""
+        if not isinstance(shape, tuple) or not 2 <= len(shape) <= 3:
+            raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
+        grid, threads = _as_extent("blocks", shape[0]), _as_extent("threads", shape[1])
+        device = EMULATOR if given.device is None else given.device
+        key = (device, threads, *given.kinds)
+        loaded = self._loaded.get(key)
+        if loaded is None or not loaded.dependencies.are_current():
+            if min(threads) < 1 or threads[0] * threads[1] * threads[2] > 1024:
+                raise ValueError(f"a block has from 1 to 1024 threads, not {shape[1]}")
+            loaded = self._loaded[key] = _Loaded(self, given, threads, device)
+        for position, _, _, _, writable in given.arrays:
+            if not writable and position in loaded.written:
+                raise ValueError(
+                    f"{self.symbol} stores to '{self.names[position]}', which is read-only"
+                )
+        if 0 in grid:
+            return None
+        shared, stream = (
+            shape[2] if len(shape) == 3 else 0,
+            given.streams[0] if given.streams else 0,
+        )
+        return loaded, loaded.pack(*grid, *threads, shared, stream, len(given.words), *given.words)
+
+    def _emulate(self, shape: Any, given: Arguments, reports: bool) -> str:
+        prepared, report = self._prepare(shape, given), ctypes.c_char_p(b"")
+        regions = given.get_regions()
+        if prepared and not library.load().gmemEmulate(
+            prepared[0].handle,
+            prepared[1],
+            struct.pack(f"{len(regions)}Q", *regions),
+            len(regions) // 2,
+            ctypes.byref(report) if reports else None,
+        ):
+            library.raise_last_error()
+        return (report.value or b"").decode()
+
+    def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
+        given = self._describe(args, kwargs)
+        if given.device in (EMULATOR, None):
+            self._emulate(shape, given, reports=False)
+            return
+        prepared = self._prepare(shape, given)
+        if not prepared:
+            return
+        api, others = library.load(), given.streams[1:]
+        # Arrays of several frameworks: their streams meet before and after.
+        for stream in others:
+            _ = (
+                api.gmemOrderStreams(given.device, stream, given.streams[0])
+                or library.raise_last_error()
+            )
+        _ = api.gmemLaunch(prepared[0].handle, prepared[1]) or library.raise_last_error()
+        for stream in others:
+            _ = (
+                api.gmemOrderStreams(given.device, given.streams[0], stream)
+                or library.raise_last_error()
+            )
+
+    def __getitem__(self, shape: Any) -> Callable[..., None]:
+        return functools.partial(self._launch, shape)
+
+    def mlir(self, /, *args: Any, threads: Any = None, **kwargs: Any) -> str:
+        """The kernel's MLIR for these arguments, and for a block size if one is given."""
+        size = None if threads is None else _as_extent("threads", threads)
+        return self.build(self._describe(args, kwargs), size)[0]
+
+    def _compile(self, form: str, chip: str | None, source: str) -> tuple[bytes, Resources]:
+        return library.compile_source(
+            source, self.spell_options(chip or self.chip or DEFAULT_CHIP, form)
+        )
+
+    def ptx(self, /, *args: Any, chip: str | None = None, **kwargs: Any) -> str:
+        """The kernel's PTX for the arguments of `mlir`. No GPU is needed."""
+        return self._compile("ptx", chip, self.mlir(*args, **kwargs))[0].decode()
+
+    def resources(self, /, *args: Any, chip: str | None = None, **kwargs: Any) -> Resources:
+        """The kernel's registers, shared memory and spills. No GPU is needed."""
+        return self._compile("cubin", chip, self.mlir(*args, **kwargs))[1]
+
+    def report(self, blocks: Any, threads: Any, /, *args: Any, **kwargs: Any) -> str:
+        """Runs the kernel on host arrays, and says how well each access coalesces."""
+        given = self._describe(args, kwargs)
+        if given.device not in (EMULATOR, None):
+            raise ValueError("the report comes from the emulator, so it needs host arrays")
+        return self._emulate((blocks, threads), given, reports=True)
+
+
+@overload
+def jit(function: Callable[..., Any], /) -> Kernel: ...
+@overload
+def jit(
+    *, chip: str | None = None, index32: bool = False, line_info: bool = False
+) -> Callable[[Callable[..., Any]], Kernel]: ...
+def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+    """Makes a function a kernel, or a helper of kernels.
+
+    `chip` replaces the device's own. `index32` promises that sizes and positions
+    fit in 32 bits. `line_info` puts source lines into the PTX.
+    """
+    return Kernel(function, **options) if function else functools.partial(Kernel, **options)

@@ -1,0 +1,106 @@
+"""Calls the C API of libgmem.so."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import os
+import sys
+import warnings
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from dataclasses import dataclass
+from typing import NoReturn
+
+from .errors import CompileError, LaunchError
+
+PATH = os.path.join(os.path.dirname(__file__), "libgmem.so")
+#: The device of arrays in host memory.
+EMULATOR = -1
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What a kernel takes of a multiprocessor."""
+
+    registers: int
+    shared_bytes: int
+    spill_store_bytes: int
+    spill_load_bytes: int
+
+
+class _Resources(ctypes.Structure):
+    _fields_ = (("figures", c_uint * 4),)
+
+
+_FUNCTIONS = {
+    "GetVersion": (c_char_p,),
+    "FindPtxas": (c_char_p,),
+    "Compile": (c_void_p, c_char_p, c_size_t, c_char_p, c_char_p),
+    "ResultDestroy": (None, c_void_p),
+    "ResultSucceeded": (c_bool, c_void_p),
+    "ResultGetDiagnostics": (c_char_p, c_void_p),
+    "ResultGetOutput": (c_void_p, c_void_p, POINTER(c_size_t)),
+    "KernelGetResources": (_Resources, c_void_p, c_size_t),
+    "GetLastError": (c_char_p,),
+    "GetDeviceChip": (c_char_p, c_int),
+    "GetPointerDevice": (c_int, c_uint64),
+    "OrderStreams": (c_bool, c_int, c_uint64, c_uint64),
+    "KernelLoad": (c_void_p, c_char_p, c_size_t, c_char_p, c_int),
+    "Launch": (c_bool, c_void_p, c_char_p),
+    "Emulate": (c_bool, c_void_p, c_char_p, c_char_p, c_size_t, POINTER(c_char_p)),
+}
+
+
+@functools.cache
+def load() -> ctypes.CDLL:
+    """The library. It exports only its own functions."""
+    # The emulator's code calls into the libraries that it depends on.
+    library = ctypes.CDLL(PATH, ctypes.RTLD_GLOBAL)
+    for name, (result, *arguments) in _FUNCTIONS.items():
+        function = getattr(library, f"gmem{name}")
+        function.restype, function.argtypes = result, arguments
+    return library
+
+
+def raise_last_error() -> NoReturn:
+    """Raises the error of the call that has just failed."""
+    raise LaunchError(load().gmemGetLastError().decode(errors="replace"))
+
+
+def compile_source(source: str, options: str) -> tuple[bytes, Resources]:
+    """The output of the pipeline, and the resources of its first kernel."""
+    library, text = load(), source.encode()
+    result = library.gmemCompile(text, len(text), b"<generated>", options.encode())
+    try:
+        diagnostics = library.gmemResultGetDiagnostics(result).decode(errors="replace")
+        if not library.gmemResultSucceeded(result):
+            raise CompileError(diagnostics)
+        if diagnostics:
+            warnings.warn(diagnostics.rstrip(), stacklevel=2)
+        size = c_size_t()
+        start = library.gmemResultGetOutput(result, ctypes.byref(size))
+        figures = library.gmemKernelGetResources(result, 0).figures
+        return ctypes.string_at(start, size.value), Resources(*figures)
+    finally:
+        library.gmemResultDestroy(result)
+
+
+@functools.cache
+def get_chip(device: int) -> str:
+    """The chip of a GPU, as in "sm_90"."""
+    chip: bytes = load().gmemGetDeviceChip(device) or raise_last_error()
+    return chip.decode()
+
+
+def _run_tool(name: str) -> NoReturn:
+    os.execv(os.path.join(os.path.dirname(PATH), "bin", name), [name, *sys.argv[1:]])
+
+
+def run_opt() -> NoReturn:
+    """The `gmem-opt` command."""
+    _run_tool("gmem-opt")
+
+
+def run_runner() -> NoReturn:
+    """The `gmem-runner` command."""
+    _run_tool("gmem-runner")

@@ -1,0 +1,12 @@
+find_package(Python3 3.10 REQUIRED COMPONENTS Interpreter)
+find_program(GMEM_LIT NAMES lit llvm-lit HINTS ${LLVM_TOOLS_BINARY_DIR})
+find_program(GMEM_FILECHECK FileCheck REQUIRED
+  HINTS ${LLVM_TOOLS_BINARY_DIR} ${LLVM_BINARY_DIR}/libexec/llvm)
+get_filename_component(filecheck_dir ${GMEM_FILECHECK} DIRECTORY)
+
+add_custom_target(check-gmem
+  COMMAND ${GMEM_LIT} -v ${CMAKE_CURRENT_SOURCE_DIR}
+    --param build=${PROJECT_BINARY_DIR} --param llvm=${filecheck_dir}
+    --param python=${Python3_EXECUTABLE}
+  USES_TERMINAL)
+add_dependencies(check-gmem gmem-opt gmem-runner gmem_cuda_runtime)

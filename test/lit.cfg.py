@@ -1,0 +1,45 @@
+"""Configures lit. Parameters: build=DIR, llvm=DIR of FileCheck, full=1."""
+
+import os
+import sys
+
+import lit.formats
+
+here = os.path.dirname(os.path.abspath(__file__))
+source = os.path.dirname(here)
+build = os.path.abspath(lit_config.params.get("build", os.path.join(source, "build")))
+tools = lit_config.params.get("llvm", "/usr/lib/llvm-22/bin")
+python = lit_config.params.get("python", sys.executable)
+
+# The suites in GPU and Examples set these before they load this file.
+device = getattr(config, "device", "emulator")
+if config.test_source_root is None:
+    config.name = "gmem"
+    config.test_source_root = here
+config.test_exec_root = os.path.join(build, "test", config.name)
+config.test_format = lit.formats.ShTest()
+config.suffixes = [".mlir", ".py", ".test"]
+config.excludes = ["lit.cfg.py", "Inputs", "Support"]
+
+# Tools are found through variables of every kind, so tests keep them all.
+config.environment = dict(os.environ)
+config.environment["PATH"] = os.pathsep.join(
+    [os.path.join(build, "bin"), tools, os.environ["PATH"]]
+)
+config.environment["PYTHONPATH"] = os.pathsep.join(
+    [os.path.join(here, "Support"), os.path.join(build, "python")]
+)
+config.environment["GMEM_TEST_DEVICE"] = device
+config.environment["GMEM_TEST_FULL"] = lit_config.params.get("full", "")
+
+config.substitutions += [
+    ("%gmem-run", f"gmem-runner --device={device}"),
+    ("%emulate", "gmem-runner --device=emulator"),
+    ("%python", f'"{python}"'),
+    ("%source", f'"{source}"'),
+    ("%build", f'"{build}"'),
+]
+config.available_features.add(device)
+# A bundle has the tools, but neither MLIR nor a C++ build.
+if os.path.exists(os.path.join(build, "CMakeCache.txt")):
+    config.available_features.add("build-tree")

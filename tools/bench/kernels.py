@@ -1,0 +1,120 @@
+"""The examples' add, softmax, RMS norm and gather, against Triton and PyTorch.
+
+gmem gets no more launch configurations than Triton.
+"""
+
+from collections.abc import Iterator
+from functools import partial
+
+import torch
+import triton
+
+from add import add
+from gather import gather
+from rmsnorm import rmsnorm
+from softmax import softmax
+
+from . import triton_kernels
+from .timing import BYTES, Cell, Contest, Run, make_random
+
+#: Two units in the last place of a bf16.
+TOLERANCE = 2**-6
+
+
+def prepare_add(dtype: torch.dtype, case: str) -> Contest:
+    size = BYTES // dtype.itemsize - 3 * (case == "ragged")
+    x, y = (make_random(size, dtype, offset=case == "offset") for _ in range(2))
+    out = torch.empty_like(x)
+    runs: dict[str, list[Run]] = {
+        "gmem": [partial(add, x, y, out, threads) for threads in (128, 256, 512)],
+        "triton": [
+            partial(
+                triton_kernels.add[triton.cdiv(size, block),],
+                x,
+                y,
+                out,
+                size,
+                block,
+                num_warps=warps,
+            )
+            for block, warps in ((1024, 4), (2048, 4), (4096, 4), (4096, 8))
+        ],
+        "torch": [partial(torch.add, x, y, out=out)],
+    }
+    return Contest(3 * x.nbytes, out, x + y, dict(runs))
+
+
+def make_matrix(columns: int) -> tuple[torch.Tensor, torch.Tensor]:
+    x = make_random(-(-BYTES // (2 * columns)) * columns, torch.bfloat16).view(-1, columns)
+    return x, torch.empty_like(x)
+
+
+def bind_rows(kernel: triton.JITFunction, x: torch.Tensor, *others: torch.Tensor) -> list[Run]:
+    rows, columns = x.shape
+    block = triton.next_power_of_2(columns)
+    choices = (8, 16, 32) if columns > 8192 else (1, 2, 4, 8)
+    return [
+        partial(kernel[rows,], x, *others, columns, block, num_warps=warps) for warps in choices
+    ]
+
+
+def prepare_softmax(columns: int) -> Contest:
+    x, out = make_matrix(columns)
+    runs: dict[str, list[Run]] = {
+        "gmem": [partial(softmax, x, out, tiles) for tiles in (1, 2, 4)],
+        "triton": bind_rows(triton_kernels.softmax, x, out),
+        "torch": [partial(torch.softmax, x, 1)],
+    }
+    return Contest(
+        2 * x.nbytes, out, torch.softmax(x.float(), 1).to(x.dtype), dict(runs), TOLERANCE
+    )
+
+
+def prepare_rmsnorm(columns: int) -> Contest:
+    x, out = make_matrix(columns)
+    weight = make_random(columns, x.dtype)
+    reference = torch.nn.functional.rms_norm
+    runs: dict[str, list[Run]] = {
+        "gmem": [partial(rmsnorm, x, weight, out, 1e-6, tiles) for tiles in (1, 2, 4)],
+        "triton": bind_rows(triton_kernels.rmsnorm, x, weight, out),
+        "torch": [partial(reference, x, (columns,), weight, 1e-6)],
+    }
+    expected = reference(x.float(), (columns,), weight.float(), 1e-6).to(x.dtype)
+    return Contest(2 * x.nbytes, out, expected, dict(runs), TOLERANCE)
+
+
+def prepare_gather(columns: int) -> Contest:
+    table, out = make_matrix(columns)
+    rows, block = len(table), triton.next_power_of_2(columns)
+    ids = torch.randperm(rows, device="cuda")
+    runs: dict[str, list[Run]] = {
+        "gmem": [partial(gather, table, ids, out, tiles) for tiles in (1, 2, 4)],
+        "triton": [
+            partial(
+                triton_kernels.gather[triton.cdiv(rows, height),],
+                table,
+                ids,
+                out,
+                rows,
+                columns,
+                height,
+                block,
+            )
+            for height in (4, 8, 16, 32)
+        ],
+        "torch": [partial(torch.index_select, table, 0, ids, out=out)],
+    }
+    return Contest(2 * table.nbytes + ids.nbytes, out, table[ids], dict(runs))
+
+
+def cells() -> Iterator[Cell]:
+    for name, dtype in (("u8", torch.uint8), ("bf16", torch.bfloat16), ("f32", torch.float32)):
+        for case in ("aligned", "ragged", "offset"):
+            yield Cell("add", f"{name} {case}", partial(prepare_add, dtype, case))
+    for workload, prepare, lengths in (
+        ("softmax", prepare_softmax, (197, 1023, 1024, 4095, 4096, 50257)),
+        ("rmsnorm", prepare_rmsnorm, (1023, 1024, 4095, 4096)),
+        ("gather", prepare_gather, (50, 128, 300)),
+    ):
+        for columns in lengths:
+            yield Cell(workload, f"bf16 {columns}", partial(prepare, columns))

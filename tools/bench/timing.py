@@ -1,0 +1,86 @@
+"""Checks and times the contenders of one cell."""
+
+import statistics
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+
+BYTES = 512 << 20
+Run = Callable[[], Any]
+
+
+@dataclass
+class Contest:
+    """Each contender's configurations, which all write the same thing to `output`."""
+
+    useful_bytes: float
+    output: torch.Tensor
+    expected: torch.Tensor
+    runs: dict[str, Sequence[Run]]
+    #: The relative error allowed, or zero for identical bits.
+    tolerance: float = 0
+    #: What `output` holds before each checked run.
+    blank: float = 77
+
+
+@dataclass
+class Cell:
+    workload: str
+    case: str
+    prepare: Callable[[], Contest]
+
+
+def make_random(count: int, dtype: torch.dtype, offset: int = 0) -> torch.Tensor:
+    """Random elements that start `offset` elements past an aligned address."""
+    if dtype.is_floating_point:
+        return torch.randn(count + offset, dtype=dtype, device="cuda")[offset:]
+    size = (count + offset) * dtype.itemsize
+    return torch.randint(256, (size,), dtype=torch.uint8, device="cuda").view(dtype)[offset:]
+
+
+def time_median(run: Run, repeats: int = 21) -> float:
+    """Seconds. The launches queue up, so the host's own time is not counted."""
+    events = [torch.cuda.Event(enable_timing=True) for _ in range(repeats + 1)]
+    for _ in range(3):
+        run()
+    events[0].record()
+    for event in events[1:]:
+        run()
+        event.record()
+    torch.cuda.synchronize()
+    return float(
+        statistics.median(a.elapsed_time(b) for a, b in zip(events, events[1:], strict=False)) / 1e3
+    )
+
+
+def measure_copy() -> float:
+    """The bytes a second, read and written, of a device-to-device copy."""
+    source = make_random(2 * BYTES, torch.uint8)
+    target = torch.empty_like(source)
+    return 2 * source.nbytes / time_median(lambda: target.copy_(source), 101)
+
+
+def is_right(contest: Contest, run: Run) -> bool:
+    contest.output.fill_(contest.blank)
+    result = run()
+    actual = result if isinstance(result, torch.Tensor) else contest.output
+    if not contest.tolerance:
+        return bool(torch.equal(actual, contest.expected))
+    return bool(torch.allclose(actual, contest.expected, contest.tolerance, 1e-30))
+
+
+def measure(cell: Cell, roof: float) -> dict[str, Any]:
+    """A row of the results: each contender at its best, as a fraction of `roof`."""
+    contest, speeds = cell.prepare(), {}
+    for name, runs in contest.runs.items():
+        if not all(is_right(contest, run) for run in runs):
+            raise SystemExit(f"error: {name} gives a wrong result in {cell.workload} {cell.case}")
+        speeds[name] = round(contest.useful_bytes / min(map(time_median, runs)) / roof, 3)
+    return {
+        "workload": cell.workload,
+        "case": cell.case,
+        "gmem": speeds.pop("gmem"),
+        "peers": speeds,
+    }

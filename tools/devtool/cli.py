@@ -1,0 +1,87 @@
+"""The command line of tools/dev."""
+
+import argparse
+import json
+import re
+import subprocess
+from pathlib import Path
+
+from . import BUILD, ROOT, VENV, run, say
+from .bundle import make_bundle
+from .lint import lint
+from .reference import write_references
+from .setup import build, find_filecheck, install_with_apt
+
+COMMANDS = {
+    "demo": "build, show what an example's accesses become, and run it",
+    "test": "build and run every test; further options go to lit",
+    "build": "install what is missing, and build every part",
+    "bundle": "pack the tests and benchmarks for a GPU host",
+    "lint": "run the formatters' checks and the linters",
+    "format": "format all code",
+    "docs": "rewrite the generated references",
+    "sanitize": "build with ASan and UBSan in build/sanitize, and run the tests",
+}
+
+
+def demo() -> None:
+    example = "docs/examples/copy.mlir"
+    say(f"the accesses of {example}")
+    for line in (ROOT / example).read_text().splitlines():
+        if "gmem." in line:
+            print("  ", line.strip())
+    say("what they become on sm_90: wide where the address allows, and narrow at a ragged end")
+    ptx = subprocess.check_output([BUILD / "bin/gmem-opt", ROOT / example, "--emit=ptx"], text=True)
+    print(*re.findall(r".*(?:ld|st)\.global.*", ptx), sep="\n")
+    say("running it")
+    run(BUILD / "bin/gmem-runner", example)
+
+
+def test(prefix: Path, directory: Path, options: list[str]) -> int:
+    results = directory / "test-results.json"
+    results.unlink(missing_ok=True)
+    paths = [] if any(Path(option).exists() for option in options) else [ROOT / "test"]
+    parameters = [f"-Dbuild={directory}", f"-Dllvm={find_filecheck(prefix)}", f"-Dmlir={prefix}"]
+    status = subprocess.call(
+        [VENV / "bin/lit", "-sv", *paths, *parameters, "-o", results, *options]
+    )
+    codes = (
+        [t["code"] for t in json.loads(results.read_text())["tests"]] if results.exists() else []
+    )
+    failed = sum(code in ("FAIL", "UNRESOLVED", "TIMEOUT", "XPASS") for code in codes)
+    print(f"{codes.count('PASS')} passed, {max(failed, bool(status))} failed")
+    return status
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        epilog="\n".join(f"  {name:10}{text}" for name, text in COMMANDS.items()),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    parser.add_argument("command", choices=COMMANDS)
+    parser.add_argument("--werror", action="store_true", help="treat compiler warnings as errors")
+    parser.add_argument("--full", action="store_true", help="run the test matrices whole")
+    options, rest = parser.parse_known_args()
+    if rest and options.command not in ("test", "sanitize"):
+        parser.error(f"unknown options: {' '.join(rest)}")
+    rest += ["-Dfull=1"] * options.full
+    if options.command == "format":
+        return not all(lint(fixes=True).values())
+    if options.command == "sanitize":
+        if not any(Path("/usr/lib").glob("llvm-22/lib/clang/*/lib/*/libclang_rt.asan*")):
+            install_with_apt(["libclang-rt-22-dev"])
+        return test(build(BUILD / "sanitize", "-DGMEM_SANITIZE=ON"), BUILD / "sanitize", rest)
+
+    prefix = build(BUILD, *["-DGMEM_WERROR=ON"] * options.werror)
+    if options.command == "test":
+        return test(prefix, BUILD, rest)
+    if options.command == "lint":
+        return not all(lint().values())
+    if options.command == "demo":
+        demo()
+    elif options.command == "bundle":
+        make_bundle(find_filecheck(prefix))
+    elif options.command == "docs":
+        write_references(prefix)
+    return 0
