@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.20)
 project(GMem VERSION 0.1.0 LANGUAGES C CXX)
 
 option(GMEM_WERROR "Treat compiler warnings as errors" OFF)
+option(GMEM_SANITIZE "Build with ASan and UBSan" OFF)
 option(GMEM_INCLUDE_TESTS "Add the check-gmem target" ON)
 
 set(CMAKE_CXX_STANDARD 17)
@@ -37,6 +38,13 @@ include_directories(${PROJECT_SOURCE_DIR}/include)
 separate_arguments(llvm_definitions NATIVE_COMMAND ${LLVM_DEFINITIONS})
 add_compile_options(${llvm_definitions} -Wall -Wextra -Wno-unused-parameter
   -ffunction-sections -fdata-sections $<$<BOOL:${GMEM_WERROR}>:-Werror>)
+
+if(GMEM_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize=vptr,function
+    -fno-sanitize-recover=all)
+  add_compile_options(${sanitizers} -O1 -gline-tables-only)
+  add_link_options(${sanitizers})
+endif()
 
 add_subdirectory(include/gmem)
 add_subdirectory(lib)

@@ -7,6 +7,10 @@ get_filename_component(filecheck_dir ${GMEM_FILECHECK} DIRECTORY)
 add_custom_target(check-gmem
   COMMAND ${GMEM_LIT} -v ${CMAKE_CURRENT_SOURCE_DIR}
     --param build=${PROJECT_BINARY_DIR} --param llvm=${filecheck_dir}
-    --param python=${Python3_EXECUTABLE}
+    --param mlir=${MLIR_INSTALL_PREFIX} --param python=${Python3_EXECUTABLE}
   USES_TERMINAL)
-add_dependencies(check-gmem gmem-opt gmem-runner gmem_cuda_runtime)
+add_dependencies(check-gmem gmem-opt gmem-runner gmem-lsp-server
+  gmem_cuda_runtime GMemCAPI GMemPlugin)
+if(TARGET gmem-python)
+  add_dependencies(check-gmem gmem-python)
+endif()

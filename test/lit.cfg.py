@@ -1,6 +1,7 @@
 """Configures lit. Parameters: build=DIR, llvm=DIR of FileCheck, full=1."""
 
 import os
+import shutil
 import sys
 
 import lit.formats
@@ -11,7 +12,7 @@ build = os.path.abspath(lit_config.params.get("build", os.path.join(source, "bui
 tools = lit_config.params.get("llvm", "/usr/lib/llvm-22/bin")
 python = lit_config.params.get("python", sys.executable)
 
-# The suites in GPU and Examples set these before they load this file.
+# The suite in GPU sets these before it loads this file.
 device = getattr(config, "device", "emulator")
 if config.test_source_root is None:
     config.name = "gmem"
@@ -36,10 +37,20 @@ config.substitutions += [
     ("%gmem-run", f"gmem-runner --device={device}"),
     ("%emulate", "gmem-runner --device=emulator"),
     ("%python", f'"{python}"'),
+    ("%mlir", f'"{lit_config.params.get("mlir", os.path.dirname(tools))}"'),
     ("%source", f'"{source}"'),
     ("%build", f'"{build}"'),
 ]
 config.available_features.add(device)
+if shutil.which("nvcc"):
+    config.available_features.add("nvcc")
 # A bundle has the tools, but neither MLIR nor a C++ build.
-if os.path.exists(os.path.join(build, "CMakeCache.txt")):
+# A sanitized build has no Python package, and other programs cannot load its libraries.
+has_package = os.path.exists(os.path.join(build, "python", "gmem"))
+if has_package:
+    config.available_features.add("package")
+if has_package and os.path.exists(os.path.join(build, "CMakeCache.txt")):
     config.available_features.add("build-tree")
+# MLIR's libraries are not instrumented, and must be free to use what LLVM's inline
+# allocators poison.
+config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:detect_stack_use_after_return=0"

@@ -20,4 +20,7 @@ set_target_properties(GMemPlugin PROPERTIES PREFIX ""
 install(TARGETS gmem-opt gmem-runner gmem-lsp-server GMemPlugin
   LIBRARY DESTINATION lib)
 
-add_subdirectory(standalone)
+# Python could not load a library that needs the sanitizers' runtime.
+if(NOT GMEM_SANITIZE)
+  add_subdirectory(standalone)
+endif()

@@ -1,23 +1,21 @@
 """Gathers rows of a table, for rows of any length and offset."""
 
 import gmem
-from rows import Team
+from rows import Piece, Team
 
 
 @gmem.jit
 def gather_kernel(table, ids, out, team, is_long: gmem.constexpr):
     row = team.row()
-    if row < len(out):
-        source = table[ids[row]]
-        for first in range(0, out.shape[1] if is_long else 1, team.span):
-            starts = team.starts(first)
-            tiles = [team.load(source, at) for at in starts]
-            for at, tile in zip(starts, tiles, strict=True):
-                team.store(tile, out[row], at)
+    source = gmem.load(ids, row, when=row < len(out))
+    for first in range(0, out.shape[1] if is_long else 1, team.span):
+        # A misaligned store costs more than a misaligned load.
+        piece = Piece(team, out, row, first)
+        piece.store(piece.load(table, source), out)
 
 
-def gather(table, ids, out, tiles=2):
-    team = Team.for_rows(table, tiles)
+def gather(table, ids, out, lane_bytes=32):
+    team = Team.for_rows(table, lane_bytes)
     is_long = table.shape[1] > team.span
     gather_kernel[team.launch_shape(len(out))](table, ids, out, team, is_long)
 

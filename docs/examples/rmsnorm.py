@@ -1,43 +1,30 @@
 """The RMS norm of each row of a matrix, for rows of any length and offset."""
 
 import gmem
-from rows import Team
-
-
-def load_tiles(team, row, first):
-    return [team.load(row, at) for at in team.starts(first)]
-
-
-def sum_squares(tiles):
-    return sum((tile.to(gmem.float32) ** 2).sum() for tile in tiles)
-
-
-def store_scaled(team, tiles, scale, weight, row, first):
-    weights = load_tiles(team, weight, first)
-    for at, tile, w in zip(team.starts(first), tiles, weights, strict=True):
-        team.store(tile.to(gmem.float32) * scale * w, row, at)
+from rows import Piece, Team
 
 
 @gmem.jit
 def rmsnorm_kernel(x, weight, out, epsilon, team, is_long: gmem.constexpr):
     """Keeps a row's start in registers, and reads the rest of a long one twice."""
     row, n = team.row(), x.shape[1]
-    if row >= len(x):
-        return
-    tiles = load_tiles(team, x[row], 0)
-    total = sum_squares(tiles)
+    piece = Piece(team, x, row)
+    v = piece.load(x).to(gmem.float32)
+    total = v.dot(v)
     if is_long:
         for first in range(team.span, n, team.span):
-            total += sum_squares(load_tiles(team, x[row], first))
+            more = Piece(team, x, row, first).load(x).to(gmem.float32)
+            total += more.dot(more)
     scale = gmem.rsqrt(team.reduce(total, "add") / gmem.int32(n) + epsilon, fast=True)
-    store_scaled(team, tiles, scale, weight, out[row], 0)
+    piece.store((v * scale).to(out.dtype) * piece.load(weight), out)
     if is_long:
         for first in range(team.span, n, team.span):
-            store_scaled(team, load_tiles(team, x[row], first), scale, weight, out[row], first)
+            rest = Piece(team, x, row, first)
+            rest.store((rest.load(x) * scale).to(out.dtype) * rest.load(weight), out)
 
 
-def rmsnorm(x, weight, out, epsilon=1e-6, tiles=4):
-    team = Team.for_rows(x, tiles)
+def rmsnorm(x, weight, out, epsilon=1e-6, lane_bytes=64):
+    team = Team.for_rows(x, lane_bytes)
     is_long = x.shape[1] > team.span
     rmsnorm_kernel[team.launch_shape(len(x))](x, weight, out, epsilon, team, is_long)
 

@@ -1,27 +1,26 @@
 """Shares the rows of a matrix among threads, for the examples that work on rows."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import gmem
 from gmem import warp
 
 
-@dataclass(frozen=True)
-class Team:
+class Team(NamedTuple):
     """The threads that hold one row: part of a warp, a warp, or a whole block."""
 
     threads: int
-    #: Each lane holds `tiles` tiles of `items` elements at a time.
+    #: The elements that each holds at a time.
     items: int
-    tiles: int
 
     @classmethod
-    def for_rows(cls, x, most_tiles):
-        items = 16 // x.itemsize
-        chunks = gmem.cdiv(max(x.shape[1], 1), items)
-        threads = min(1 << (gmem.cdiv(chunks, most_tiles) - 1).bit_length(), 512)
-        threads = max(threads, 8)
-        return cls(threads, items, min(most_tiles, gmem.cdiv(chunks, threads)))
+    def for_rows(cls, x, lane_bytes):
+        """A team whose threads hold at most `lane_bytes` each."""
+        run = 16 // x.itemsize
+        runs = gmem.cdiv(max(x.shape[1], 1), run)
+        needed = gmem.cdiv(runs, lane_bytes // 16)
+        threads = min(max(1 << (needed - 1).bit_length(), 8), 512)
+        return cls(threads, run * min(lane_bytes // 16, gmem.cdiv(runs, threads)))
 
     @property
     def width(self):
@@ -30,7 +29,7 @@ class Team:
     @property
     def span(self):
         """The number of elements that it holds at a time."""
-        return self.threads * self.items * self.tiles
+        return self.threads * self.items
 
     def launch_shape(self, rows):
         threads = self.threads if self.threads > warp.SIZE else 128
@@ -39,21 +38,25 @@ class Team:
     def row(self):
         return gmem.global_id() // self.threads
 
-    def starts(self, first=0):
-        """The column at which each of this logical warp's tiles starts."""
-        mine = gmem.thread_id() % self.threads // self.width
-        size = self.width * self.items
-        return [first + (mine * self.tiles + t) * size for t in range(self.tiles)]
-
-    def load(self, row, start, **options):
-        n = row.shape[0]
-        return warp.load(row, start, self.items, valid=n - start, width=self.width, **options)
-
-    def store(self, value, row, start):
-        n = row.shape[0]
-        warp.store(value.to(row.dtype), row, start, valid=n - start, width=self.width)
-
     def reduce(self, value, op):
         if self.threads > warp.SIZE:
             return gmem.block_reduce(value, op)
         return warp.reduce(value, op, width=self.width)
+
+
+class Piece:
+    """A logical warp's tile of a row, in the order that suits the matrix `lead`."""
+
+    def __init__(self, team, lead, row, first=0):
+        self.row = row
+        self.start = first + gmem.thread_id() % team.threads // team.width * team.width * team.items
+        self.valid = gmem.where(row < lead.shape[0], lead.shape[1] - self.start, 0)
+        self.order = warp.order(lead, (row, self.start), team.items, width=team.width)
+
+    def load(self, x, row=None, **options):
+        at = (self.row if row is None else row, self.start)[-x.ndim :]
+        return warp.load(x, at, layout=self.order, valid=self.valid, **options)
+
+    def store(self, value, out):
+        at = (self.row, self.start)
+        warp.store(value.to(out.dtype), out, at, layout=self.order, valid=self.valid)

@@ -3,7 +3,7 @@
 import math
 
 import gmem
-from rows import Team
+from rows import Piece, Team
 
 LOG2_E = math.log2(math.e)
 
@@ -12,42 +12,35 @@ def exp_below(x, top):
     return gmem.exp2(gmem.fma(x, LOG2_E, -top * LOG2_E), fast=True)
 
 
-def load_tiles(team, row, first=0):
-    return [team.load(row, at, fill=-math.inf).to(gmem.float32) for at in team.starts(first)]
-
-
 @gmem.jit
 def softmax_kernel(x, out, team):
     """For rows that fit in the team's registers."""
-    row = team.row()
-    if row < len(x):
-        tiles = load_tiles(team, x[row])
-        top = team.reduce(max(tiles).max(), "max")
-        tiles = [exp_below(tile, top) for tile in tiles]
-        scale = 1 / team.reduce(sum(tiles[1:], tiles[0]).sum(), "add")
-        for at, tile in zip(team.starts(), tiles, strict=True):
-            team.store(tile * scale, out[row], at)
+    piece = Piece(team, x, team.row())
+    v = piece.load(x, fill=-math.inf)
+    top = team.reduce(v.max().to(gmem.float32), "max")
+    powers = exp_below(v.to(gmem.float32), top)
+    piece.store(powers * (1 / team.reduce(powers.sum(), "add")), out)
 
 
 @gmem.jit
 def long_softmax_kernel(x, out, team):
-    """Reads a row twice. The second time it comes from the cache."""
+    """Reads a row twice. The second time, it comes from the cache."""
     row, n = team.row(), x.shape[1]
     top, total = gmem.float32(-1e38), gmem.float32(0)
     for first in range(0, n, team.span):
-        tiles = load_tiles(team, x[row], first)
-        new_top = max(top, max(tiles).max())
-        total = total * exp_below(top, new_top) + sum(exp_below(t, new_top).sum() for t in tiles)
+        v = Piece(team, x, row, first).load(x, fill=-math.inf)
+        new_top = max(top, v.max().to(gmem.float32))
+        total = total * exp_below(top, new_top) + exp_below(v.to(gmem.float32), new_top).sum()
         top = new_top
     row_top = team.reduce(top, "max")
     scale = 1 / team.reduce(total * exp_below(top, row_top), "add")
-    for first in range(0, n, team.span):
-        for at, tile in zip(team.starts(first), load_tiles(team, x[row], first), strict=True):
-            team.store(exp_below(tile, row_top) * scale, out[row], at)
+    for first in range((n - 1) // team.span * team.span, -1, -team.span):
+        piece = Piece(team, x, row, first)
+        piece.store(exp_below(piece.load(x, cache="cs").to(gmem.float32), row_top) * scale, out)
 
 
-def softmax(x, out, tiles=4):
-    team = Team.for_rows(x, tiles)
+def softmax(x, out, lane_bytes=64):
+    team = Team.for_rows(x, lane_bytes)
     kernel = softmax_kernel if x.shape[1] <= team.span else long_softmax_kernel
     kernel[team.launch_shape(len(x))](x, out, team)
 

@@ -69,7 +69,9 @@ void AlignmentAnalysis::visitNonControlFlowArguments(
   std::optional<Value> variable;
   if (loop && loop.getSingleLowerBound() && loop.getSingleStep())
     variable = loop.getSingleInductionVar();
-  if (!variable || firstIndex != 1 || arguments[0]->getAnchor() != *variable)
+  if (!variable ||
+      arguments.size() != successor.getSuccessorInputs().size() + 1 ||
+      arguments[0]->getAnchor() != *variable)
     return SparseForwardDataFlowAnalysis::visitNonControlFlowArguments(
         op, successor, arguments, firstIndex);
 

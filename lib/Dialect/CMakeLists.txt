@@ -22,6 +22,7 @@ gmem_add_library(GMemTransforms
   GMem/Transforms/Remarks.cpp
   GMem/Transforms/Span.cpp
   GMem/Transforms/Transfer.cpp
+  GMem/Transforms/UnrollLoads.cpp
   GMem/Transforms/Words.cpp
   LINK_LIBS GMemAnalysis GMemDialect GMemTarget)
 
@@ -36,7 +37,8 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/ThreadBlock.cpp
   Warp/Transforms/Tile.cpp
   Warp/Transforms/TilePlan.cpp
-  Warp/Transforms/TileShuffle.cpp
+  Warp/Transforms/TileShares.cpp
+  Warp/Transforms/TileTail.cpp
   Warp/Transforms/TileTranspose.cpp
   Warp/Transforms/Votes.cpp
   LINK_LIBS GMemTransforms GMemWarpDialect)

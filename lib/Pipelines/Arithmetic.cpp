@@ -7,7 +7,9 @@
 #include "Arithmetic.h"
 
 #include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Runtime/Emulator/Interface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -91,7 +93,7 @@ static LogicalResult expandExp2(math::Exp2Op op, PatternRewriter &rewriter) {
   return success();
 }
 
-/// Replaces a conversion by `convert` of each element.
+/// Replaces an op of one operand by `convert` of each element.
 static LogicalResult convertEach(Operation *op, PatternRewriter &rewriter,
                                  function_ref<Value(Int)> convert) {
   Type type = op->getResult(0).getType();
@@ -103,6 +105,24 @@ static LogicalResult convertEach(Operation *op, PatternRewriter &rewriter,
     element = {builder, convert(element)};
   rewriter.replaceOp(op, gmem::fromElements(builder, type, elements));
   return success();
+}
+
+/// libdevice's keeps subnormal results, at three more instructions an element.
+template <typename Op>
+static LogicalResult approximateExp(Op op, PatternRewriter &rewriter) {
+  if (!mayApproximate(op) || !getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  return convertEach(op, rewriter, [](Int element) -> Value {
+    ImplicitLocOpBuilder &b = element.getBuilder();
+    Value power = element;
+    if (std::is_same_v<Op, math::ExpOp>)
+      power = arith::MulFOp::create(
+          b, power, getSplat(b, power.getType(), llvm::numbers::log2e));
+    return LLVM::CallIntrinsicOp::create(
+               b, power.getType(), b.getStringAttr(gmem::emulator::kFastExp2),
+               power)
+        .getResult(0);
+  });
 }
 
 static Int bitcast(Int value, Type type) {
@@ -192,6 +212,8 @@ static LogicalResult packByteSum(Op op, PatternRewriter &rewriter) {
 void gmem::populateArithmeticPatterns(RewritePatternSet &patterns) {
   patterns.add(expandRsqrt)
       .add(expandExp2)
+      .add(approximateExp<math::ExpOp>)
+      .add(approximateExp<math::Exp2Op>)
       .add(extendFloat8)
       .add(truncateToFloat8)
       .add(packByteSum<arith::AddIOp>)

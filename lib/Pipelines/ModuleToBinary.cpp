@@ -7,6 +7,7 @@
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Threading.h"
 
 namespace mlir::gmem {

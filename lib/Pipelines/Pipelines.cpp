@@ -43,6 +43,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   if (options.raise)
     device.addPass(createConvertVectorToGMemPass());
   device.addPass(createConvertGPUToWarpPass());
+  device.addPass(createGMemUnrollLoadsPass());
   if (isForEmulator(options))
     device.addPass(createGMemRecordRequestsPass());
   device.addPass(createGMemFoldViewsPass());

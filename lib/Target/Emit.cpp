@@ -15,6 +15,7 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
+#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -177,6 +178,21 @@ LogicalResult Emitter::resolveCalls() {
   return success();
 }
 
+/// NVPTX turns a large load whose one use is a store into a copy, byte by byte
+/// and at the store, even if memory has changed in between.
+static void hideLargeCopies(llvm::Module &module) {
+  constexpr uint64_t kCopiedBytes = 128;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      auto *store = dyn_cast<llvm::StoreInst>(&instruction);
+      auto *load =
+          store ? dyn_cast<llvm::LoadInst>(store->getValueOperand()) : nullptr;
+      if (load && module.getDataLayout().getTypeStoreSize(load->getType()) >=
+                      kCopiedBytes)
+        store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
+    }
+}
+
 static bool hasDynamicStack(llvm::Module &module) {
   return llvm::any_of(module, [](llvm::Function &function) {
     return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &i) {
@@ -197,6 +213,8 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   if (llvm::Error error =
           makeOptimizingTransformer(3, 0, machine.get())(module.get()))
     return emitError(loc) << llvm::toString(std::move(error));
+
+  hideLargeCopies(*module);
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
@@ -230,6 +248,11 @@ static FailureOr<Output> writeImage(gpu::GPUModuleOp module) {
 FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
                              OutputFormat format) {
   Location loc = gpuModules.front()->getLoc();
+  for (Operation *module : gpuModules)
+    for (Operation &op : module->getRegion(0).getOps())
+      if (!isa_and_present<LLVM::LLVMDialect>(op.getDialect()))
+        return op.emitOpError(
+            "is not converted; run -gmem-convert-kernels-to-llvm first");
   if (format == OutputFormat::Emulator) {
     if (gpuModules.size() > 1)
       return emitError(loc, "the emulator takes one gpu.module at a time");

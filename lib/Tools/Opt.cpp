@@ -10,6 +10,7 @@
 #include "gmem/Target/FatalErrors.h"
 #include "gmem/Tools/Tools.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Pass/PassInstrumentation.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Tools/mlir-opt/MlirOptMain.h"
@@ -45,6 +46,7 @@ struct ChipStamp : PassInstrumentation {
   void runBeforePass(Pass *, Operation *root) override {
     if (std::exchange(isDone, true))
       return;
+    root->getContext()->loadDialect<NVVM::NVVMDialect>();
     root->setAttr(Chip::kAttrName, StringAttr::get(root->getContext(), name));
     root->walk([&](gpu::GPUModuleOp module) {
       setChip(module, *Chip::lookup(name, {}));

@@ -14,7 +14,7 @@ Hints: `cache` ("ca", "cg", "cs", "lu", "cv", "wb", "wt"), `read_only`, `l1` and
 from __future__ import annotations
 
 import operator
-from typing import Any
+from typing import Any, NamedTuple
 
 from .arrays import Array
 from .builder import current
@@ -30,6 +30,14 @@ _CHOICES = {
     "order": ("volatile", "relaxed", "acquire", "release"),
     "scope": ("cta", "cluster", "gpu", "sys"),
 }
+
+
+class Form(NamedTuple):
+    """What tells one load or store op from another."""
+
+    op: str
+    operands: str = ""
+    attributes: str = ""
 
 
 def choose(what: str, given: object, choices: tuple[object, ...]) -> object:
@@ -79,21 +87,20 @@ def _check(array: Array, needs_unit_stride: bool) -> None:
 
 
 def emit_load(
-    op: str,
+    form: Form,
     array: Array,
     at: Any,
     items: int | None,
     fill: Operand,
     options: dict[str, Any],
-    attributes: str = "",
 ) -> Value:
     """A `gmem.load` or a tile load."""
     length = None if items is None else operator.index(items)
-    _check(array, op != "gmem.load" or (length or 1) > 1)
+    _check(array, form.op != "gmem.load" or (length or 1) > 1)
     if fill is not None:
         options["else"] = convert(fill, array.dtype, length).to(array.stored)
-    rest = spell_options(array, length, options, attributes)
-    text = f"{op} {array.at(at)} {rest}, {spell(array.stored, length)}"
+    rest = spell_options(array, length, options, form.attributes)
+    text = f"{form.op} {array.at(at)}{form.operands} {rest}, {spell(array.stored, length)}"
     return emit(text, array.stored, length).to(array.dtype)
 
 
@@ -102,14 +109,12 @@ def _as_stored(value: Operand, array: Array) -> Value:
     return convert(value, array.dtype, getattr(value, "length", None)).to(array.stored)
 
 
-def emit_store(
-    op: str, value: Operand, array: Array, at: Any, options: dict[str, Any], attributes: str = ""
-) -> None:
+def emit_store(form: Form, value: Operand, array: Array, at: Any, options: dict[str, Any]) -> None:
     """A `gmem.store` or a tile store."""
-    _check(array, op != "gmem.store" or (getattr(value, "length", None) or 1) > 1)
+    _check(array, form.op != "gmem.store" or (getattr(value, "length", None) or 1) > 1)
     stored = _as_stored(value, array)
-    rest = spell_options(array, stored.length, options, attributes)
-    current().emit(f"{op} {stored}, {array.at(at)} {rest}, {stored.type}")
+    rest = spell_options(array, stored.length, options, form.attributes)
+    current().emit(f"{form.op} {stored}, {array.at(at)}{form.operands} {rest}, {stored.type}")
 
 
 def load(
@@ -118,7 +123,7 @@ def load(
     """The element at an index or tuple of them, or a vector of `items` from there."""
     if isinstance(array, Array) and array.is_shared and not options:
         return array.read(at, items)
-    return emit_load("gmem.load", array, at, items, fill, options)
+    return emit_load(Form("gmem.load"), array, at, items, fill, options)
 
 
 def store(value: Operand, array: Array, at: Any, **options: Any) -> None:
@@ -126,7 +131,7 @@ def store(value: Operand, array: Array, at: Any, **options: Any) -> None:
     if isinstance(array, Array) and array.is_shared and not options:
         array.write(at, convert(value, array.dtype, getattr(value, "length", None)))
     else:
-        emit_store("gmem.store", value, array, at, options)
+        emit_store(Form("gmem.store"), value, array, at, options)
 
 
 class _Runs:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import numbers
 import struct
 import sys
@@ -14,24 +15,27 @@ from .dtypes import DType
 from .library import EMULATOR
 
 _find_dtype = functools.cache(dtypes.find)
+#: Types whose equal values cannot be told apart.
+_EXACT = frozenset((int, str, type(None), DType))
 _DOUBLE, _BITS = struct.Struct("d"), struct.Struct("q")
 
 
 class Arguments:
     """What one launch passes to a kernel."""
 
-    __slots__ = ("arrays", "borrowed", "device", "kinds", "streams", "words")
+    __slots__ = ("borrowed", "device", "has_torch_stream", "kinds", "read_only", "streams", "words")
 
     def __init__(self) -> None:
         #: What the kernel's code depends on, for each argument.
         self.kinds: list[Any] = []
         #: The parameters of the compiled kernel, as 64-bit integers.
         self.words: list[int] = []
-        #: The position, address, shape, strides and writability of each array.
-        self.arrays: list[tuple[int, int, Sequence[int], Sequence[int], bool]] = []
+        #: The positions of the arrays that must not be written.
+        self.read_only: tuple[int, ...] = ()
         self.device: int | None = None
         #: The streams that the arrays belong to. The launch goes to the first.
         self.streams: list[int] = []
+        self.has_torch_stream = False
         self.borrowed: list[object] = []
 
     def add_array(
@@ -53,7 +57,8 @@ class Arguments:
             self.device = device
         if address % dtype.itemsize:
             raise ValueError(f"is not aligned to its {dtype.itemsize}-byte elements")
-        self.arrays.append((len(self.kinds), address, shape, strides, writable))
+        if not writable:
+            self.read_only += (len(self.kinds),)
         self.kinds.append(
             ("array", dtype, len(shape), not shape or strides[-1] == 1 or shape[-1] < 2)
         )
@@ -66,9 +71,14 @@ class Arguments:
 
     def get_regions(self) -> list[int]:
         """The address and size of the memory that each array spans."""
-        regions = []
-        for position, address, shape, strides, _ in self.arrays:
-            size = self.kinds[position][1].itemsize
+        regions, words = [], iter(self.words)
+        for kind in self.kinds:
+            if kind[0] == "scalar":
+                next(words)
+            if kind[0] != "array":
+                continue
+            address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
+            shape, strides, size = extents[: kind[2]], extents[kind[2] :], kind[1].itemsize
             reach = [(n - 1) * stride * size for n, stride in zip(shape, strides, strict=True)]
             if all(shape):
                 regions += [address + sum(r for r in reach if r < 0), sum(map(abs, reach)) + size]
@@ -87,18 +97,16 @@ def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int
 
 
 def _add_torch(into: Arguments, tensor: Any) -> None:
-    if tensor.is_cuda:
-        device = tensor.get_device()
-        into.add_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
-    elif tensor.is_cpu:
-        device = EMULATOR
-    else:
+    device = tensor.get_device()
+    if not (tensor.is_cuda or tensor.is_cpu):
         raise ValueError(f"is on the device '{tensor.device}', not on a GPU or the host")
     if tensor.is_neg():
         raise ValueError("is lazily negated; call resolve_neg() on it")
-    into.add_array(
-        _find_dtype(tensor.dtype), device, tensor.data_ptr(), tensor.shape, tensor.stride()
-    )
+    if device != EMULATOR and not into.has_torch_stream:
+        into.has_torch_stream = True
+        into.add_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
+    dtype = _find_dtype(tensor.dtype)
+    into.add_array(dtype, device, tensor.data_ptr(), tensor.shape, tensor.stride())
 
 
 def _add_cupy(into: Arguments, array: Any) -> None:
@@ -173,29 +181,30 @@ def _add_float(into: Arguments, number: Any) -> None:
 
 def add_constant(into: Arguments, value: Any) -> None:
     """Adds an argument that the kernel is specialized for."""
+    # Equal values, such as 1 and 1.0 or the two zeros, may give different code.
+    kind = type(value)
+    if kind in _EXACT or (isinstance(value, tuple) and _EXACT.issuperset(map(type, value))):
+        into.kinds.append(("constant", value, kind))
+        return
     try:
         hash(value)
     except TypeError:
-        raise TypeError(
-            f"is a {type(value).__name__}, not an array, a number or a constant"
-        ) from None
-    # Equal values, such as 1 and 1.0 or the two zeros, may give different code.
+        raise TypeError(f"is a {kind.__name__}, not an array, a number or a constant") from None
     into.kinds.append(("constant", value, repr(value)))
 
 
 Adder = Callable[[Arguments, Any], None]
-_adders: dict[type, Adder] = {}
 
 
-def _find_adder(value: Any) -> Adder:
-    bases = {f"{base.__module__.split('.')[0]}.{base.__name__}" for base in type(value).__mro__}
+def _find_adder(kind: type) -> Adder:
+    bases = {f"{base.__module__.split('.')[0]}.{base.__name__}" for base in kind.__mro__}
     tests: list[tuple[bool, Adder]] = [
         ("torch.Tensor" in bases, _add_torch),
         ("cupy.ndarray" in bases, _add_cupy),
         (bool(bases & {"builtins.bool", "numpy.bool", "numpy.bool_"}), _add_bool),
-        (isinstance(value, numbers.Integral), _add_integer),
-        (isinstance(value, numbers.Real), _add_float),
-        (isinstance(value, type), add_constant),
+        (issubclass(kind, numbers.Integral), _add_integer),
+        (issubclass(kind, numbers.Real), _add_float),
+        (issubclass(kind, type | tuple | str | DType | None), add_constant),
         ("numpy.ndarray" in bases, functools.partial(_add_interface, is_host=True)),
     ]
     for matches, adder in tests:
@@ -215,9 +224,10 @@ def _add_other(into: Arguments, value: Any) -> None:
         add_constant(into, value)
 
 
-def add(into: Arguments, value: Any) -> None:
-    """Adds an array or a number. Anything else is a constant."""
-    adder = _adders.get(type(value))
-    if adder is None:
-        adder = _adders[type(value)] = _find_adder(value)
-    adder(into, value)
+class _Adders(dict[type, Adder]):
+    def __missing__(self, kind: type) -> Adder:
+        return self.setdefault(kind, _find_adder(kind))
+
+
+#: What adds an argument of each type. Anything but an array or a number is a constant.
+ADDERS = _Adders()

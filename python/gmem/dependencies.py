@@ -67,6 +67,6 @@ class Dependencies:
             if cell.cell_contents is not value:
                 return False
         try:
-            return all(now == then for now, then in self._containers)
+            return not self._containers or all(now == then for now, then in self._containers)
         except ValueError:  # An item was replaced by an array, which has no truth value.
             return False

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,7 +17,7 @@ class DType:
     #: As in NumPy: "b", "i", "u" or "f".
     kind: str
 
-    @property
+    @functools.cached_property
     def itemsize(self) -> int:
         """The size of an element in bytes."""
         return max(1, self.bits // 8)

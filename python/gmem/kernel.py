@@ -11,8 +11,8 @@ import struct
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
-from . import arguments, library
-from .arguments import Arguments
+from . import library
+from .arguments import ADDERS, Arguments, add_constant
 from .arrays import Array, ArrayOf
 from .builder import Builder, Region, is_tracing, quote
 from .cache import compile_cached
@@ -20,6 +20,7 @@ from .dependencies import Dependencies
 from .dtypes import DType, bool_, int8, uint64
 from .errors import CompileError
 from .library import EMULATOR, Resources
+from .shortcut import Shortcut
 from .tracer import Function
 from .values import Value
 
@@ -88,10 +89,8 @@ class Kernel:
         #: PTX allows only these characters in a name.
         self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
         self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
-        self._adders = [
-            arguments.add_constant if annotation is constexpr else arguments.add
-            for annotation in self._annotations
-        ]
+        self._is_constant = [annotation is constexpr for annotation in self._annotations]
+        self._shortcut = Shortcut(self._is_constant)
         self._positions = {name: i for i, name in enumerate(self.names)}
         self._defaults = [p.default for p in parameters.values()]
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
@@ -132,8 +131,8 @@ class Kernel:
         given = Arguments()
         values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
         try:
-            for adder, value in zip(self._adders, values, strict=True):
-                adder(given, value)
+            for is_constant, value in zip(self._is_constant, values):  # noqa: B905 (it is slower)
+                (add_constant if is_constant else ADDERS[type(value)])(given, value)
         except (TypeError, ValueError) as error:
             what = f"argument '{self.names[len(given.kinds)]}' of {self.symbol}"
             raise type(error)(f"{what}: {error}") from None
@@ -142,7 +141,7 @@ class Kernel:
     def _declare(self, builder: Builder, name: str, annotation: Any, kind: Any) -> tuple[Any, str]:
         """What a parameter is inside the kernel, and its declaration if it has one."""
         if kind[0] == "array":
-            array = Array(builder.fresh(), *kind[1:], owner=name)
+            array = Array(builder.fresh(), kind[1], kind[2], kind[3], name)
             if isinstance(annotation, DType) or (
                 isinstance(annotation, ArrayOf) and annotation.dtype is not array.dtype
             ):
@@ -201,8 +200,8 @@ class Kernel:
             if min(threads) < 1 or threads[0] * threads[1] * threads[2] > 1024:
                 raise ValueError(f"a block has from 1 to 1024 threads, not {shape[1]}")
             loaded = self._loaded[key] = _Loaded(self, given, threads, device)
-        for position, _, _, _, writable in given.arrays:
-            if not writable and position in loaded.written:
+        for position in given.read_only:
+            if position in loaded.written:
                 raise ValueError(
                     f"{self.symbol} stores to '{self.names[position]}', which is read-only"
                 )
@@ -228,26 +227,27 @@ class Kernel:
         return (report.value or b"").decode()
 
     def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
-        given = self._describe(args, kwargs)
+        if kwargs or len(args) != len(self.names):
+            args = tuple(self._complete(args, kwargs))
+        if self._shortcut.launch(shape, args):
+            return
+        given = self._describe(args, {})
         if given.device in (EMULATOR, None):
             self._emulate(shape, given, reports=False)
             return
         prepared = self._prepare(shape, given)
         if not prepared:
             return
-        api, others = library.load(), given.streams[1:]
+        (loaded, launch), api = prepared, library.load()
         # Arrays of several frameworks: their streams meet before and after.
-        for stream in others:
-            _ = (
-                api.gmemOrderStreams(given.device, stream, given.streams[0])
-                or library.raise_last_error()
-            )
-        _ = api.gmemLaunch(prepared[0].handle, prepared[1]) or library.raise_last_error()
-        for stream in others:
-            _ = (
-                api.gmemOrderStreams(given.device, given.streams[0], stream)
-                or library.raise_last_error()
-            )
+        own, *others = given.streams or [0]
+        if not (
+            all(api.gmemOrderStreams(given.device, stream, own) for stream in others)
+            and api.gmemLaunch(loaded.handle, launch)
+            and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
+        ):
+            library.raise_last_error()
+        self._shortcut.remember(shape, args, given, loaded.handle, loaded.dependencies)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         return functools.partial(self._launch, shape)

@@ -270,11 +270,16 @@ class _Tracer:
         """A loop that may be left early."""
         if any(isinstance(n, ast.Return) and n.value for n in ast.walk(loop)):
             raise SyntaxError("cannot return a value from inside a loop; set a variable and break")
+
+        def go_on(state: Variables) -> None:
+            state.update({_LEAVE: False, _DONE: False})
+            turn(state)
+
         while_loop(
             variables,
             _find_assigned(loop, variables) | set(counters),
             lambda state: both(negate(state[_LEAVE]), lambda: test(state)),
-            lambda state: (state.update({_LEAVE: False, _DONE: False}), turn(state))[-1],
+            go_on,
         )
         if not _contains(loop, ast.Return):
             variables[_DONE] = False

@@ -130,7 +130,11 @@ class Value:
 
     def __getitem__(self, position: Operand) -> Value:
         if isinstance(position, slice):
-            return vector(self[i] for i in range(len(self))[position])
+            picks = list(range(len(self))[position])
+            if not picks:
+                raise IndexError("a slice of a vector cannot be empty")
+            text = f"vector.shuffle {self}, {self} {picks} : {self.type}, {self.type}"
+            return emit(text, self.dtype, len(picks), self.weak)
         types = f"{self.dtype.mlir} from {spell(self.dtype, len(self))}"
         text = f"vector.extract {self}[{self._position(position)}] : {types}"
         return emit(text, self.dtype, None, self.weak)
@@ -143,7 +147,11 @@ class Value:
 
     def reduce(self, combine: Callable[[Value, Value], Value]) -> Value:
         """Combines this vector's elements in a fixed tree."""
-        parts = list(self) if self.length else [self]
+        whole = self
+        # Halves stay vectors, so that 16-bit floats are combined two at a time.
+        while whole.length and whole.length % 4 == 0:
+            whole = combine(whole[: whole.length // 2], whole[whole.length // 2 :])
+        parts = list(whole) if whole.length else [whole]
         while len(parts) > 1:
             parts = [functools.reduce(combine, parts[i : i + 2]) for i in range(0, len(parts), 2)]
         return parts[0]
@@ -159,6 +167,16 @@ class Value:
     def min(self) -> Value:
         """The smallest element. A NaN loses to a number."""
         return self.reduce(minimum)
+
+    def dot(self, other: Operand) -> Value:
+        """The sum of the elements' products. Floats add theirs with one rounding each."""
+        a, b = unify(self, other)
+        if a.dtype.kind != "f" or not a.length:
+            return (a * b).sum()
+        total = a[0] * b[0]
+        for x, y in list(zip(a, b, strict=True))[1:]:
+            total = total.like(f"math.fma {x}, {y}, {total:typed}")
+        return total
 
     def cumsum(self) -> Value:
         """The running sums of the elements."""
@@ -367,7 +385,7 @@ def _modulo(a: Operand, b: Operand) -> Value:
 
 def _power(a: Operand, b: Operand) -> Value:
     if isinstance(b, int) and 0 < b <= 8:
-        return functools.reduce(_OPERATORS["mul"], [a] * b)
+        return functools.reduce(_OPERATORS["mul"], [as_value(a)] * b)
     x, y = as_floats(a, b)
     return x.like(f"math.powf {x}, {y:typed}")
 

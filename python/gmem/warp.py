@@ -6,11 +6,13 @@ warp's lanes that take part, by default those of one's own logical warp.
 
 from __future__ import annotations
 
+import math
 import operator
+from dataclasses import dataclass
 from typing import Any
 
 from . import block
-from .access import choose, emit_load, emit_store
+from .access import Form, choose, emit_load, emit_store
 from .arrays import Array
 from .builder import current
 from .dtypes import bool_, index, int32, uint32
@@ -48,6 +50,40 @@ def _attributes(width: int, strategy: str | None = None) -> str:
     return f"width = {operator.index(width)}{forced}"
 
 
+@dataclass(frozen=True)
+class Order:
+    """A layout in which the compiler picks who gets which element. See `order`."""
+
+    shift: Value
+    items: int
+    run: int
+    width: int
+
+    def positions(self) -> Value:
+        """The position in the tile of each of the lane's items."""
+        attributes = f"{{run = {self.run}, width = {self.width}}}"
+        text = f"warp.positions by {self.shift} {attributes} : vector<{self.items}xi32>"
+        return emit(text, int32, self.items)
+
+
+def order(array: Array, base: Any, items: int, *, width: int = SIZE) -> Order:
+    """The order in which the tile at `base` is quickest to move.
+
+    Give it as the `layout` of that tile, and of others whose items must line up
+    with its own. It suits work in which it does not matter who has which element.
+    """
+    shift = emit(f"warp.order {array.at(base)} : {array.type}", index)
+    return Order(shift, items, math.gcd(items, 16 // array.dtype.itemsize), width)
+
+
+def _spell_tile(verb: str, layout: str | Order, width: int, strategy: str | None) -> Form:
+    if not isinstance(layout, Order):
+        op = f"warp.{verb} {choose('layout', layout, _LAYOUTS)}"
+        return Form(op, attributes=_attributes(width, strategy))
+    attributes = f"run = {layout.run}, {_attributes(layout.width, strategy)}"
+    return Form(f"warp.{verb} rotated", f" by {layout.shift}", attributes)
+
+
 def _members(members: Operand, width: int) -> str:
     mask = "" if members is None else f"mask {as_integer(members, int32)} "
     return f"{mask}{{{_attributes(width)}}}"
@@ -58,7 +94,7 @@ def load(
     base: Any,
     items: int | None = None,
     *,
-    layout: str = "blocked",
+    layout: str | Order = "blocked",
     width: int = SIZE,
     strategy: str | None = None,
     fill: Operand = None,
@@ -68,8 +104,13 @@ def load(
 
     Guards and hints are those of `gmem.load`, but `valid` counts the tile's elements.
     """
-    op = f"warp.load {choose('layout', layout, _LAYOUTS)}"
-    return emit_load(op, array, base, items, fill, options, _attributes(width, strategy))
+    if isinstance(layout, Order):
+        if items not in (None, layout.items):
+            raise ValueError(f"the order is for {layout.items} items, not {items}")
+        items = layout.items
+    return emit_load(
+        _spell_tile("load", layout, width, strategy), array, base, items, fill, options
+    )
 
 
 def store(
@@ -77,14 +118,15 @@ def store(
     array: Array,
     base: Any,
     *,
-    layout: str = "blocked",
+    layout: str | Order = "blocked",
     width: int = SIZE,
     strategy: str | None = None,
     **options: Any,
 ) -> None:
     """The store that matches `load`."""
-    op = f"warp.store {choose('layout', layout, _LAYOUTS)}"
-    emit_store(op, value, array, base, options, _attributes(width, strategy))
+    if isinstance(layout, Order):
+        value = as_value(value).broadcast(layout.items)
+    emit_store(_spell_tile("store", layout, width, strategy), value, array, base, options)
 
 
 def exchange(

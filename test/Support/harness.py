@@ -142,7 +142,7 @@ class Program:
         shape = [*np.atleast_1d(threads), 1, 1][:3]
         copies = {key: np.array(data, order="C") for key, (_, data) in arrays.items()}
         typed = ", ".join(f"%{key}: memref<?x{t}>" for key, (t, _) in arrays.items())
-        size = "attributes {known_block_size = array<i32: %d, %d, %d>}" % (*shape,)
+        size = f"attributes {{known_block_size = array<i32: {', '.join(map(str, shape))}>}}"
         self.kernels.append(
             f"gpu.func @{name}({typed}) kernel {size if known_size else ''} {{\n"
             f"{IDS}{define_constants(body)}\ngpu.return\n}}\n"
@@ -185,9 +185,9 @@ class Program:
             file.write(self.text())
             file.flush()
             wrapper = os.environ.get("GMEM_TEST_WRAPPER", "").split()
+            path = f"/proc/{os.getpid()}/fd/{source}"
             result = subprocess.run(
-                [*wrapper, "gmem-runner", f"--device={DEVICE}", *self.flags]
-                + [f"/proc/{os.getpid()}/fd/{source}"],
+                [*wrapper, "gmem-runner", f"--device={DEVICE}", *self.flags, path],
                 input=b"".join(array.tobytes() for array in self.arrays),
                 capture_output=True,
                 check=False,

@@ -19,6 +19,7 @@ from .timing import BYTES, Cell, Contest, Run, make_random
 
 #: Two units in the last place of a bf16.
 TOLERANCE = 2**-6
+LANE_BYTES = (16, 32, 64)
 
 
 def prepare_add(dtype: torch.dtype, case: str) -> Contest:
@@ -61,7 +62,7 @@ def bind_rows(kernel: triton.JITFunction, x: torch.Tensor, *others: torch.Tensor
 def prepare_softmax(columns: int) -> Contest:
     x, out = make_matrix(columns)
     runs: dict[str, list[Run]] = {
-        "gmem": [partial(softmax, x, out, tiles) for tiles in (1, 2, 4)],
+        "gmem": [partial(softmax, x, out, size) for size in LANE_BYTES],
         "triton": bind_rows(triton_kernels.softmax, x, out),
         "torch": [partial(torch.softmax, x, 1)],
     }
@@ -75,7 +76,7 @@ def prepare_rmsnorm(columns: int) -> Contest:
     weight = make_random(columns, x.dtype)
     reference = torch.nn.functional.rms_norm
     runs: dict[str, list[Run]] = {
-        "gmem": [partial(rmsnorm, x, weight, out, 1e-6, tiles) for tiles in (1, 2, 4)],
+        "gmem": [partial(rmsnorm, x, weight, out, 1e-6, size) for size in LANE_BYTES],
         "triton": bind_rows(triton_kernels.rmsnorm, x, weight, out),
         "torch": [partial(reference, x, (columns,), weight, 1e-6)],
     }
@@ -88,7 +89,7 @@ def prepare_gather(columns: int) -> Contest:
     rows, block = len(table), triton.next_power_of_2(columns)
     ids = torch.randperm(rows, device="cuda")
     runs: dict[str, list[Run]] = {
-        "gmem": [partial(gather, table, ids, out, tiles) for tiles in (1, 2, 4)],
+        "gmem": [partial(gather, table, ids, out, size) for size in LANE_BYTES],
         "triton": [
             partial(
                 triton_kernels.gather[triton.cdiv(rows, height),],

@@ -31,7 +31,7 @@ def time_once(work: Callable[[], None]) -> float:
 def measure() -> dict[str, Any]:
     x = torch.randn(ROWS, COLUMNS, device="cuda")
     out = torch.empty_like(x)
-    team = Team.for_rows(x, 4)
+    team = Team.for_rows(x, 64)
     shape = team.launch_shape(ROWS)
 
     # A new kernel object and an empty folder leave nothing of an earlier compile.

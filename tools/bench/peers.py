@@ -53,9 +53,12 @@ def _build_cub(target: Path) -> None:
 def _build_stock(target: Path) -> None:
     toolkit = Path(_find("ptxas", "/usr/local/cuda/bin", str(ROOT / "build/cuda/bin"))).parents[1]
     pipeline = f"cubin-chip={CHIP} cubin-features=+ptx88 cubin-format=bin opt-level=3"
+    # By itself the pipeline leaves the masks of transfers unconverted.
+    first = ["vector-to-scf", "scf-to-cf", "gpu-to-nvvm", "vector-to-llvm"]
     text = subprocess.run(
         [
             _find("mlir-opt", "/usr/lib/llvm-22/bin", str(ROOT / "build/conda/bin")),
+            *(f"--convert-{step}" for step in first),
             f"--gpu-lower-to-nvvm-pipeline={pipeline}",
         ],
         input=upstream_kernels.make_module().encode(),

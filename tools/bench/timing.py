@@ -1,5 +1,6 @@
 """Checks and times the contenders of one cell."""
 
+import itertools
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -23,6 +24,8 @@ class Contest:
     tolerance: float = 0
     #: What `output` holds before each checked run.
     blank: float = 77
+    #: Keeps alive the tensors that the runs know only by address.
+    inputs: Sequence[torch.Tensor] = ()
 
 
 @dataclass
@@ -50,16 +53,14 @@ def time_median(run: Run, repeats: int = 21) -> float:
         run()
         event.record()
     torch.cuda.synchronize()
-    return float(
-        statistics.median(a.elapsed_time(b) for a, b in zip(events, events[1:], strict=False)) / 1e3
-    )
+    return float(statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events)) / 1e3)
 
 
 def measure_copy() -> float:
     """The bytes a second, read and written, of a device-to-device copy."""
     source = make_random(2 * BYTES, torch.uint8)
     target = torch.empty_like(source)
-    return 2 * source.nbytes / time_median(lambda: target.copy_(source), 101)
+    return 4 * BYTES / time_median(lambda: target.copy_(source), 101)
 
 
 def is_right(contest: Contest, run: Run) -> bool:

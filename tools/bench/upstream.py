@@ -59,6 +59,7 @@ def prepare(name: str, case: str) -> Contest:
             for who, image in get_images().items()
         },
         tolerance,
+        inputs=inputs,
     )
 
 

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -51,10 +52,10 @@ def lint(fixes: bool = False) -> dict[str, bool]:
     install_with_pip(["ruff==0.17.*", "mypy==2.5.*"])
     ruff, sources = VENV / "bin/ruff", find_sources(".h", ".cpp", ".c", ".cu")
     formatter = [find_clang_tool("clang-format"), *(["-i"] if fixes else ["--dry-run", "-Werror"])]
-    checks = {
+    checks: dict[str, Callable[[], bool]] = {
         "clang-format": lambda: passes(*formatter, *sources),
-        "ruff check": lambda: passes(ruff, "check", *["--fix"] * fixes, ".", *SCRIPTS),
         "ruff format": lambda: passes(ruff, "format", *["--check"] * (not fixes), ".", *SCRIPTS),
+        "ruff check": lambda: passes(ruff, "check", *["--fix"] * fixes, ".", *SCRIPTS),
     }
     if not fixes:
         checks |= {"mypy": lambda: passes(VENV / "bin/mypy"), "clang-tidy": run_clang_tidy}

@@ -12,7 +12,12 @@ PASSES = ["Pipelines", "Conversion", "Dialect/GMem/Transforms", "Dialect/Warp/Tr
 
 def generate(prefix: Path, source: str, *flags: str) -> str:
     includes = [f"-I{ROOT}/include", f"-I{prefix}/include"]
-    command = [prefix / "bin/mlir-tblgen", ROOT / "include/gmem" / source, *includes, *flags]
+    command: list[str | Path] = [
+        prefix / "bin/mlir-tblgen",
+        ROOT / "include/gmem" / source,
+        *includes,
+        *flags,
+    ]
     text = subprocess.check_output(command, text=True)
     text = re.sub(r"<!--.*?-->|\[TOC\]|[ ]+$", "", text, flags=re.M)
     return re.sub(r"\n{3,}", "\n\n", text).strip() + "\n"

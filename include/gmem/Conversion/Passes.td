@@ -39,7 +39,7 @@ def ConvertVectorToGMemPass
 
 def ConvertGMemToNVVMPass : Pass<"convert-gmem-to-nvvm"> {
   let summary = "Convert one-instruction gmem ops to inline PTX";
-  let dependentDialects = ["LLVM::LLVMDialect"];
+  let dependentDialects = ["LLVM::LLVMDialect", "NVVM::NVVMDialect"];
 }
 
 def ConvertWarpToNVVMPass : Pass<"convert-warp-to-nvvm"> {
@@ -80,7 +80,7 @@ def ConvertToEmulatorPass : Pass<"gmem-convert-to-emulator", "gpu::GPUModuleOp">
     Leaves an LLVM module that compiles for the host. An op or a libdevice
     function that the emulator lacks is refused by name.
   }];
-  let dependentDialects = ["LLVM::LLVMDialect"];
+  let dependentDialects = ["LLVM::LLVMDialect", "NVVM::NVVMDialect"];
 }
 
 #endif // GMEM_CONVERSION_PASSES_TD

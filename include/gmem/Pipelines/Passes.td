@@ -69,6 +69,7 @@ def GMemModuleToBinaryPass : Pass<"gmem-module-to-binary", "ModuleOp"> {
     Option<"format", "format", "std::string", "\"cubin\"",
            "ptx, cubin, or emulator for a module converted to emulator calls">
   ];
+  let dependentDialects = ["NVVM::NVVMDialect"];
 }
 
 #endif // GMEM_PIPELINES_PASSES_TD

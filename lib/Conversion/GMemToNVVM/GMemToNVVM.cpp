@@ -11,7 +11,7 @@
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Target/Chip.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
 namespace mlir::gmem {

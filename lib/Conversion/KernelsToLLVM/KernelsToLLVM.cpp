@@ -14,6 +14,7 @@
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -28,7 +29,8 @@ using namespace mlir;
 using namespace mlir::gmem;
 
 namespace {
-/// Upstream calls libdevice for these, which widens f16 and needs a toolkit.
+/// Upstream calls libdevice for these, which widens f16, needs a toolkit, and
+/// gives only an approximate square root.
 template <typename Op, typename Intrinsic>
 struct NativeOp : OpConversionPattern<Op> {
   using OpConversionPattern<Op>::OpConversionPattern;
@@ -36,10 +38,13 @@ struct NativeOp : OpConversionPattern<Op> {
   LogicalResult
   matchAndRewrite(Op op, typename Op::Adaptor adaptor,
                   ConversionPatternRewriter &rewriter) const override {
-    if (!LLVM::isCompatibleType(op.getType()))
+    bool isFastRoot =
+        std::is_same_v<Op, math::SqrtOp> &&
+        bitEnumContainsAll(op.getFastmath(), arith::FastMathFlags::afn);
+    if (isFastRoot || !LLVM::isCompatibleType(op.getType()))
       return failure();
-    rewriter.replaceOpWithNewOp<Intrinsic>(op, adaptor.getLhs(),
-                                           adaptor.getRhs());
+    rewriter.replaceOpWithNewOp<Intrinsic>(op, op.getType(),
+                                           adaptor.getOperands());
     return success();
   }
 };
@@ -130,8 +135,11 @@ struct ConvertKernelsToLLVMPass
     populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
     populateViewToLLVMPattern(converter, patterns);
     patterns.add<NativeOp<arith::MaxNumFOp, LLVM::MaxNumOp>,
-                 NativeOp<arith::MinNumFOp, LLVM::MinNumOp>>(converter, context,
-                                                             /*benefit=*/20);
+                 NativeOp<arith::MinNumFOp, LLVM::MinNumOp>,
+                 NativeOp<math::AbsFOp, LLVM::FAbsOp>,
+                 NativeOp<math::FmaOp, LLVM::FMAOp>,
+                 NativeOp<math::SqrtOp, LLVM::SqrtOp>>(converter, context,
+                                                       /*benefit=*/20);
     for (Dialect *dialect : context->getLoadedDialects())
       if (auto *interface = dyn_cast<ConvertToLLVMPatternInterface>(dialect);
           interface &&

@@ -7,6 +7,7 @@
 #include "Converter.h"
 #include "gmem/Conversion/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/AttrTypeSubElements.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -86,6 +87,13 @@ static LogicalResult convertOp(EmulatorConverter &c, Operation *op) {
     return convertCall(c, call);
   if (isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op))
     defuseDivision(c.builder, op);
+  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
+      call && call.getIntrin() == emulator::kFastExp2) {
+    op->replaceAllUsesWith(ValueRange{
+        c.call("__nv_fast_exp2f", c.builder.getF32Type(), call.getArgs())});
+    op->erase();
+    return success();
+  }
   if (isa<LLVM::Trap>(op))
     c.call("gmemEmuTrap", {},
            {c.i32(c.sites.add(op)),

@@ -211,7 +211,8 @@ static bool isLocal(const Grid &grid, uint64_t address, uint64_t bytes) {
 void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
                              uint64_t address, uint32_t bytes,
                              uint32_t alignment, uint32_t flags) {
-  if (bytes == 0)
+  // A prefetch of the compiler's own is of an element that a later op checks.
+  if (bytes == 0 || (flags & (kPrefetches | kRequested)) == kPrefetches)
     return;
   Grid &grid = Grid::get();
   Thread &thread = grid.getThread();

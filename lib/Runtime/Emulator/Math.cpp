@@ -54,6 +54,7 @@ const Functions &mlir::gmem::emulator::getMathFunctions() {
     addAll<float>(all, "f");
     addAll<double>(all, "");
     add(all, "abs", [](int x) { return std::abs(x); });
+    add(all, "fast_exp2f", [](float x) { return x < -126 ? 0 : std::exp2(x); });
     for (std::string name : {"cosf", "expf", "logf", "log10f", "log2f", "powf",
                              "sincosf", "sinf", "tanf"})
       all.try_emplace("__nv_fast_" + name, all.lookup("__nv_" + name));

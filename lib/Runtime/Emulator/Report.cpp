@@ -6,6 +6,7 @@
 
 #include "Report.h"
 
+#include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
 
@@ -63,8 +64,18 @@ void Report::add(Trace &trace) {
 }
 
 std::string Report::print(llvm::ArrayRef<Site> sites) const {
-  std::string text;
+  // Inlining and unrolling make several sites of one op of the source.
+  llvm::MapVector<std::pair<llvm::StringRef, llvm::StringRef>, Totals> ops;
   for (const auto &[site, total] : totals) {
+    Totals &sum = ops[{sites[site].location, sites[site].opName}];
+    if (total.requests > sum.requests)
+      sum.widths = total.widths;
+    sum.requests += total.requests;
+    sum.sectors += total.sectors;
+    sum.fewestSectors += total.fewestSectors;
+  }
+  std::string text;
+  for (const auto &[op, total] : ops) {
     std::map<uint32_t, unsigned, std::greater<>> counts;
     for (uint32_t bytes : llvm::make_second_range(total.widths))
       ++counts[bytes];
@@ -76,9 +87,8 @@ std::string Report::print(llvm::ArrayRef<Site> sites) const {
     };
     text += llvm::formatv(
         "{0}: {1}: {2}; {3} requests; {4:f1} sectors a request, fewest {5:f1}",
-        sites[site].location, sites[site].opName,
-        llvm::join(instructions, ", "), total.requests, each(total.sectors),
-        each(total.fewestSectors));
+        op.first, op.second, llvm::join(instructions, ", "), total.requests,
+        each(total.sectors), each(total.fewestSectors));
     if (total.sectors >= 2 * total.fewestSectors)
       text += llvm::formatv("  <-- UNCOALESCED, {0:f1}x",
                             each(total.sectors) / each(total.fewestSectors));

@@ -50,9 +50,18 @@ def add(program, rng, element, items, width, layout, strategy, hint, guards, kno
 
     lane, item = np.ogrid[:width, :length]
     place = lane * length + item if layout == "blocked" else item * width + lane
+    place = np.broadcast_to(place, (tiles, width, length))
+    forced = f", strategy = #warp.strategy<{strategy}>" if strategy else ""
+    clauses = ""
+    if layout == "rotated":
+        # The order suits the load. The store starts `skew` elements later.
+        run = np.gcd(length, 16 // BYTES[element])
+        shift = (-offset % run)[:, None, None]
+        place = (shift + (item // run * width + lane) * run + item % run) % size
+        forced, clauses = f", run = {run}", "by %order"
+    skew = rng.integers(3) if layout == "rotated" else 0
     position = (np.arange(tiles) * slot + line + offset)[:, None, None] + place
     wanted = np.ones(position.shape, bool)
-    clauses = ""
     if "if" in guards:
         wanted &= on[:, None, None]
         clauses += " if %on"
@@ -63,12 +72,14 @@ def add(program, rng, element, items, width, layout, strategy, hint, guards, kno
         wanted &= mask
         clauses += " mask %m"
 
-    forced = f", strategy = #warp.strategy<{strategy}>" if strategy else ""
     memref = f"memref<?x{element}>"
     rest = f"{{width = {width}{forced}}} : {memref}, {vector(element, items)}"
     body = get("n", "counts", "index") + get("offset", "offsets", "index")
     body += get_flag("on", "ons") + get_flag("m", "masks", items)
     body += get("v", "values", element, items)
+    body += f"%one = memref.load %values[%c0] : {memref}\n"
+    body += f"%same = vector.broadcast %one : {element} to {vector(element, length)}\n"
+    fill = {"else": "%v", "same": "%same" if items else "%one"}.get(guards[-4:])
     body += f"""
       %tile = arith.divui %g, %c{width} : index
       %slot = arith.muli %tile, %c{slot} : index
@@ -76,9 +87,11 @@ def add(program, rng, element, items, width, layout, strategy, hint, guards, kno
       %at = arith.addi %start, {"%offset" if known is None else f"%c{known}"} : index
       %xs = memref.assume_alignment %x, {1 if known is None else 32} : {memref}
       %ys = memref.assume_alignment %y, {1 if known is None else 32} : {memref}
+      %order = warp.order %xs[%at] : {memref}
+      %to = arith.addi %at, %c{skew} : index
       %r = warp.load {layout} %xs[%at] {clauses}
-          {"else %v" if "else" in guards else ""} {hint} {rest}
-      warp.store {layout} %v, %ys[%at] {clauses} {MODIFIERS[hint]} {rest}
+          {f"else {fill}" if fill else ""} {hint} {rest}
+      warp.store {layout} %v, %ys[%to] {clauses} {MODIFIERS[hint]} {rest}
     """ + put("r", "loaded", element, items)
 
     x, y = random_bits(rng, element, 2, tiles * slot)
@@ -98,9 +111,9 @@ def add(program, rng, element, items, width, layout, strategy, hint, guards, kno
         masks=("i8", mask),
     )
     what = f"{layout} {width} x {items} x {element} {strategy} {hint} {guards} {known}"
-    fill = values if "else" in guards else 0
+    fill = {"else": values, "same": values.flat[0]}.get(guards[-4:], 0)
     program.expect(f"load {what}", out["loaded"], np.where(wanted, x[position], fill))
-    y[position[wanted]] = values[wanted]
+    y[position[wanted] + skew] = values[wanted]
     program.expect(f"store {what}", out["y"], y)
 
 
@@ -115,17 +128,18 @@ def unusual(count):
     rng = np.random.default_rng(count)
     axes = [
         list(BYTES),
-        [None, 2, 3, 5, 6, 8, 9, 12, 16, 17, 24, 33],
+        [None, 2, 3, 5, 6, 8, 9, 12, 16, 17, 24, 32, 33],
         [1, 2, 4, 8, 16, 32],
-        LAYOUTS,
+        [*LAYOUTS, "rotated"],
         STRATEGIES,
         [""],
-        ["", "if", "if else", "valid", "if valid else", "mask", "valid mask else"],
+        ["", "if", "if else", "valid", "if valid else", "valid same", "mask", "valid mask else"],
         [None, None, 0, 1, 3, 4],
     ]
     while count:
         case = [axis[rng.integers(len(axis))] for axis in axes]
-        if "mask" in case[6] and (not case[1] or case[4] in ("transpose", "shuffle")):
+        moves_others = case[3] == "rotated" or case[4] in ("transpose", "shuffle")
+        if "mask" in case[6] and (not case[1] or moves_others):
             continue
         count -= 1
         yield case

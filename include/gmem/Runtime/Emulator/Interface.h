@@ -80,6 +80,9 @@ void gmemEmuBarrier(uint32_t site);
 void gmemEmuTrap(uint32_t site, const char *message);
 }
 
+/// The one NVVM intrinsic that the pipeline calls by name.
+constexpr llvm::StringLiteral kFastExp2 = "llvm.nvvm.ex2.approx.ftz.f32";
+
 /// The libdevice functions that the host stands in for, by name.
 const llvm::StringMap<void *> &getMathFunctions();
 

@@ -84,9 +84,10 @@ AddressBuilder::Sum AddressBuilder::decompose(Value value, unsigned depth) {
                                            : int64_t{1} << rhs.constant);
 }
 
-AddressBuilder::Sum AddressBuilder::getFirstElement(AccessOpInterface op) {
-  Value base = op.getBase();
-  Layout layout = memoize(layouts, base, [&] {
+AddressBuilder::Sum AddressBuilder::locate(TypedValue<MemRefType> base,
+                                           ValueRange indices) {
+  unsigned bytes = getElementBytes(base.getType().getElementType());
+  Layout layout = memoize(layouts, Value(base), [&] {
     auto metadata = memref::ExtractStridedMetadataOp::create(builder, base);
     Value pointer = memref::ExtractAlignedPointerAsIndexOp::create(
         builder, metadata.getBaseBuffer());
@@ -94,13 +95,12 @@ AddressBuilder::Sum AddressBuilder::getFirstElement(AccessOpInterface op) {
         getConstantIntValue(metadata.getConstifiedMixedOffset());
     Sum offset = known ? Sum{nullptr, static_cast<uint64_t>(*known)}
                        : Sum{metadata.getOffset()};
-    return Layout{
-        add(toBytes({pointer}, 1), toBytes(offset, op.getElementBytes())),
-        metadata.getConstifiedMixedStrides()};
+    return Layout{add(toBytes({pointer}, 1), toBytes(offset, bytes)),
+                  metadata.getConstifiedMixedStrides()};
   });
 
   Sum position;
-  for (auto [index, stride] : llvm::zip(op.getIndices(), layout.strides)) {
+  for (auto [index, stride] : llvm::zip(indices, layout.strides)) {
     if (std::optional<int64_t> known = getConstantIntValue(stride)) {
       position = add(position, scale(decompose(index), *known));
       continue;
@@ -112,11 +112,19 @@ AddressBuilder::Sum AddressBuilder::getFirstElement(AccessOpInterface op) {
                          .get();
                    })});
   }
-  return add(layout.start, toBytes(position, op.getElementBytes()));
+  return add(layout.start, toBytes(position, bytes));
+}
+
+Address AddressBuilder::toAddress(Sum sum) {
+  // PTX takes a 32-bit offset, and the pieces of an access add to this one.
+  auto offset = static_cast<int64_t>(sum.constant);
+  if (llvm::isInt<31>(offset))
+    return {Int(builder, sum.variable), offset};
+  return {Int(builder, toValue(sum, builder.getI64Type())), 0};
 }
 
 SmallVector<Address> AddressBuilder::getRuns(AccessOpInterface op) {
-  SmallVector<Sum> runs{getFirstElement(op)};
+  SmallVector<Sum> runs{locate(op.getBase(), op.getIndices())};
   if (RunOffsets offsets = op.getRunOffsets()) {
     Sum first = runs.pop_back_val();
     for (Int offset : getElements(builder, offsets.values)) {
@@ -127,11 +135,5 @@ SmallVector<Address> AddressBuilder::getRuns(AccessOpInterface op) {
                            offsets.inBytes ? 1 : op.getElementBytes())));
     }
   }
-  return llvm::map_to_vector(runs, [&](Sum run) -> Address {
-    // PTX takes a 32-bit offset, and the pieces of an access add to this one.
-    auto offset = static_cast<int64_t>(run.constant);
-    if (llvm::isInt<31>(offset))
-      return {Int(builder, run.variable), offset};
-    return {Int(builder, toValue(run, builder.getI64Type())), 0};
-  });
+  return llvm::map_to_vector(runs, [&](Sum run) { return toAddress(run); });
 }

@@ -52,7 +52,7 @@ static void cluster(Block &block) {
       pending.insert(op);
       numOvertaken = waiting.size();
       last = op;
-    } else if (!canLoadsOvertake(op) || (waits && isa<RequestOp>(op))) {
+    } else if (!canLoadsOvertake(op) || (waits && !isMemoryEffectFree(op))) {
       flush();
     } else if (waits) {
       pending.insert(op);

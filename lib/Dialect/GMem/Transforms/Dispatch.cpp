@@ -4,13 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
-//
 // Spans whose addresses are congruent share one test, and all their wide loads
 // are issued before any result is needed:
 //
 //   if (aligned to 16)     { each whole span, 16 bytes at a time }
 //   else if (aligned to 8) { each whole span, 8 bytes at a time }
-//   if (any span is left)  { each ragged or misaligned span, narrowly }
+//   else                   { each span, narrowly }
+//   if (any span is left)  { each ragged span at an aligned address, narrowly }
 
 #include "Span.h"
 
@@ -36,6 +36,7 @@ private:
     return spans.front()->address.getLowBits(bytes) == 0;
   }
   SmallVector<Int> emitWide(ArrayRef<unsigned> tests);
+  SmallVector<Int> emitRagged(ArrayRef<Int> wide);
 
   /// The registers of all loads in one list, after `move` ran on each span.
   SmallVector<Int> collect(function_ref<Words(size_t)> move) const;
@@ -98,50 +99,67 @@ SmallVector<Int> Batch::emitWide(ArrayRef<unsigned> tests) {
         [&] { return emitWide(tests.drop_front()); });
   if (dispatch.splitsRest)
     return emitAll(0);
-  return collect([&](size_t i) { return spans[i]->words.cleaned(); });
+  return collect(
+      [&](size_t i) { return emitNarrow(*spans[i], spans[i]->condition); });
 }
 
-void Batch::emit() {
+SmallVector<Int> Batch::emitRagged(ArrayRef<Int> wide) {
   ImplicitLocOpBuilder &builder = spans.front()->condition.getBuilder();
-  builder.setLoc(spans.front()->loc);
-  if (dispatch.tests.empty() && !dispatch.splitsRest) {
-    for (Span *span : spans)
-      span->words = emitNarrow(*span, span->condition);
-    return;
-  }
-
-  Int served = dispatch.splitsRest ? Int::i1(builder, true)
-                                   : isAligned(dispatch.tests.back());
+  Int yes = Int::i1(builder, true);
+  Int served = dispatch.splitsRest ? yes : isAligned(dispatch.tests.back());
+  auto move = [&](size_t i, Int needed) {
+    Span span = *spans[i];
+    if (!dispatch.splitsRest)
+      span.known = {0, dispatch.tests.back()};
+    return emitNarrow(span, needed);
+  };
   SmallVector<Int> left;
-  Int anyLeft = Int::i1(builder, false);
-  for (const Span *span : spans) {
-    Int all = Int::i1(builder, true);
-    Int some = span->condition;
-    if (!span->count.isNull()) {
-      all = span->count >= span->size();
-      some = some & (span->count > 0);
-    }
-    for (Int bit : span->mask)
-      all = all & bit;
-    whole.push_back(span->condition & all);
-    left.push_back(some & ~(all & served));
+  Int anyLeft = ~yes;
+  for (auto [span, isWhole] : llvm::zip(spans, whole)) {
+    Int some = span->count.isNull() ? yes : span->count > 0;
+    bool canBeRagged = !span->count.isNull() || !span->mask.empty();
+    left.push_back(canBeRagged ? served & span->condition & some & ~isWhole
+                               : ~yes);
     anyLeft = anyLeft | left.back();
   }
 
-  SmallVector<Int> registers = emitWide(dispatch.tests);
-  SmallVector<Words> wide = split(registers);
-  registers = buildIf(
+  if (!spans.front()->isLoad()) {
+    // A sector's last elements cost least if they follow the rest at once.
+    for (size_t i = 0; i < spans.size(); ++i) {
+      if (spans[i]->elementBytes >= 4 && !left[i].isFalse())
+        move(i, left[i]);
+      else
+        buildIf(left[i], [&] { move(i, yes); });
+    }
+    return {};
+  }
+  // Narrow loads go into registers of their own: tied to the wide ones, they
+  // could not start before those had arrived.
+  SmallVector<Words> before = split(wide);
+  return buildIf(
       anyLeft,
       [&] {
-        // Narrow loads go into registers of their own: tied to the wide ones,
-        // they could not start before those had arrived.
-        bool alone = spans.size() == 1;
         return collect([&](size_t i) {
-          Int needed = alone ? Int::i1(builder, true) : left[i];
-          return emitNarrow(*spans[i], needed).onlyIf(needed, wide[i]);
+          Int needed = spans.size() == 1 ? yes : left[i];
+          return move(i, needed).onlyIf(needed, before[i]);
         });
       },
-      [&] { return registers; });
+      [&] { return llvm::to_vector(wide); });
+}
+
+void Batch::emit() {
+  spans.front()->condition.getBuilder().setLoc(spans.front()->loc);
+  for (const Span *span : spans) {
+    Int all = span->condition;
+    if (!span->count.isNull())
+      all = all & (span->count >= span->size());
+    for (Int bit : span->mask)
+      all = all & bit;
+    whole.push_back(all);
+  }
+  SmallVector<Int> registers = emitWide(dispatch.tests);
+  if (!dispatch.tests.empty() || dispatch.splitsRest)
+    registers = emitRagged(registers);
   for (auto [span, words] : llvm::zip(spans, split(registers)))
     span->words = words;
 }

@@ -150,12 +150,36 @@ static LogicalResult verifyItems(Operation *op, int64_t items) {
                                  << kMaxItems << "; use several tiles";
 }
 
+static LogicalResult verifyRun(Operation *op, uint64_t run, int64_t items,
+                               unsigned elementBytes) {
+  if (llvm::isPowerOf2_64(run) && items % run == 0 && run * elementBytes <= 16)
+    return success();
+  return op->emitOpError("needs a 'run' that is a power of two, divides its ")
+         << items << " items, and has at most 16 bytes";
+}
+
+template <typename Op>
+static LogicalResult verifyRotation(Op op, gmem::AccessOpInterface access) {
+  if (op.getLayout() != Layout::Rotated)
+    return op.getShift() || op.getRun()
+               ? op.emitOpError(
+                     "takes 'by' and 'run' only in the rotated layout")
+               : success();
+  if (!op.getShift())
+    return op.emitOpError("needs 'by' and a shift, as 'warp.order' picks");
+  if (op.getMask() || op.getStrategy())
+    return op.emitOpError("takes no mask or strategy in the rotated layout");
+  return verifyRun(op, op.getRun().value_or(0), access.getLength(),
+                   access.getElementBytes());
+}
+
 template <typename Op>
 static LogicalResult verifyTile(Op op, Direction direction) {
   gmem::AccessOpInterface access = op;
   if (failed(verifyWidth(op, op.getWidth())) ||
       failed(gmem::verifyAccess(access)) ||
-      failed(verifyItems(op, access.getLength())))
+      failed(verifyItems(op, access.getLength())) ||
+      failed(verifyRotation(op, access)))
     return failure();
   if (op.getMask() && (op.getStrategy() == Strategy::Transpose ||
                        op.getStrategy() == Strategy::Shuffle))
@@ -195,8 +219,24 @@ LogicalResult StoreOp::canonicalize(StoreOp op, PatternRewriter &rewriter) {
   return gmem::canonicalizeAccess(op, nullptr, rewriter);
 }
 
+LogicalResult OrderOp::verify() {
+  MemRefType type = getBase().getType();
+  if (std::distance(getIndices().begin(), getIndices().end()) != type.getRank())
+    return emitOpError("needs ") << type.getRank() << " indices";
+  return gmem::verifyElementType(*this, type.getElementType());
+}
+
+LogicalResult PositionsOp::verify() {
+  int64_t items = getType().getNumElements();
+  return success(succeeded(verifyWidth(*this, getWidth())) &&
+                 succeeded(verifyItems(*this, items)) &&
+                 succeeded(verifyRun(*this, getRun(), items, 1)));
+}
+
 LogicalResult ExchangeOp::verify() {
   int64_t items = getType().getDimSize(0);
+  if (getLayout() == Layout::Rotated)
+    return emitOpError("gives the blocked or the striped layout");
   if (failed(verifyWidth(*this, getWidth())) ||
       failed(gmem::verifyElementType(*this, getType().getElementType())) ||
       failed(verifyItems(*this, items)))

@@ -27,7 +27,8 @@ namespace {
 class FunctionExpander {
 public:
   FunctionExpander(FunctionOpInterface function, const gmem::Chip &chip)
-      : function(function), chip(chip) {}
+      : function(function), chip(chip),
+        allowance(Scratch::getAllowance(function)) {}
 
   LogicalResult run();
 
@@ -38,7 +39,10 @@ private:
 
   FunctionOpInterface function;
   const gmem::Chip &chip;
+  unsigned allowance;
   SmallVector<Operation *> ops;
+  /// These go last, as tiles look at where their shift comes from.
+  SmallVector<Operation *> orders;
   Scratch scratch;
   /// For each tile load, the op before which it waits for memory.
   DenseMap<Operation *, Operation *> completions;
@@ -67,14 +71,14 @@ void FunctionExpander::survey(Operation *op) {
   if (!isa_and_present<WarpDialect>(op->getDialect()) || isa<YieldOp>(op) ||
       isOneInstruction(op))
     return;
-  ops.push_back(op);
+  (isa<OrderOp>(op) ? orders : ops).push_back(op);
   if (auto exchange = dyn_cast<ExchangeOp>(op))
     if (unsigned bytes = getScratchBytes(exchange))
       scratch.reserve(op, exchange.getWidth(), bytes);
   auto access = dyn_cast<gmem::AccessOpInterface>(op);
   if (!access)
     return;
-  TilePlan tile = TilePlan::get(access);
+  TilePlan tile = TilePlan::get(access, allowance);
   if (unsigned bytes = tile.getScratchBytes())
     scratch.reserve(op, tile.width, bytes);
   if (isa<LoadOp>(op)) {
@@ -97,29 +101,34 @@ SmallVector<Value> FunctionExpander::expandOne(ImplicitLocOpBuilder &builder,
   using Results = SmallVector<Value>;
   return llvm::TypeSwitch<Operation *, Results>(op)
       .Case([&](LoadOp op) {
-        Tile tile(builder, op);
+        Tile tile(builder, op, TilePlan::get(op, allowance));
         Completion complete = tile.load(scratch);
         builder.setInsertionPoint(completions.lookup(op));
         return Results{complete()};
       })
       .Case([&](StoreOp op) {
-        Tile tile(builder, op);
-        if (tile.strategy != Strategy::Transpose && mayOvertakeLoad(tile))
+        Tile tile(builder, op, TilePlan::get(op, allowance));
+        bool syncsAnyway =
+            tile.strategy == Strategy::Transpose && !tile.prefersVectors;
+        if (!syncsAnyway && mayOvertakeLoad(tile))
           tile.lanes.sync();
         tile.store(scratch);
         return Results();
       })
       .Case([&](ExchangeOp op) { return expand(builder, op, scratch); })
       .Case([&](ReduceOp op) { return expand(builder, op, chip); })
-      .Case<ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp, SyncOp>(
-          [&](auto op) { return expand(builder, op); });
+      .Case<OrderOp, PositionsOp, ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp,
+            SyncOp>([&](auto op) { return expand(builder, op); });
 }
 
 LogicalResult FunctionExpander::run() {
+  function.walk([&](StoreOp op) {
+    prefetchLastSector(op, TilePlan::get(op, allowance));
+  });
   function.walk([&](Operation *op) { survey(op); });
   if (failed(scratch.allocate(function)))
     return failure();
-  for (Operation *op : ops) {
+  for (Operation *op : llvm::concat<Operation *>(ops, orders)) {
     ImplicitLocOpBuilder builder(op->getLoc(), op);
     op->replaceAllUsesWith(expandOne(builder, op));
     op->erase();

@@ -15,6 +15,8 @@ namespace mlir::warp {
 // Each builds at the builder's insertion point, and returns what replaces the
 // op's results.
 
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, OrderOp op);
+SmallVector<Value> expand(ImplicitLocOpBuilder &builder, PositionsOp op);
 SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ShuffleOp op);
 SmallVector<Value> expand(ImplicitLocOpBuilder &builder, VoteOp op);
 SmallVector<Value> expand(ImplicitLocOpBuilder &builder, BallotOp op);

@@ -8,11 +8,13 @@
 
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+
 using namespace mlir;
 using namespace mlir::warp;
 
 Lanes::Lanes(ImplicitLocOpBuilder &builder, unsigned width, Value mask)
-    : builder(builder), width(width) {
+    : builder(builder), width(width), isMaskGiven(mask) {
   Int hardware = buildLaneId(builder);
   lane = width == kWarpSize ? hardware : hardware & (width - 1);
   first = hardware & (kWarpSize - width);
@@ -20,12 +22,22 @@ Lanes::Lanes(ImplicitLocOpBuilder &builder, unsigned width, Value mask)
   members = mask ? Int(builder, mask) : own;
 }
 
+Value Lanes::getMeetingMask() const {
+  // All lanes come to a kernel's first block, and a constant mask spares the
+  // hardware a search for the lanes that share it.
+  Block *block = builder.getBlock();
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(block->getParentOp());
+  return !isMaskGiven && kernel && kernel.isKernel() && block->isEntryBlock()
+             ? lane.like(-1)
+             : members;
+}
+
 Int Lanes::shuffle(ShuffleMode mode, Value value, Int operand,
                    Value *inRange) const {
   SmallVector<Int> words = packBits(builder, value);
   for (Int &word : words) {
     auto op = ShuffleOp::create(builder, mode, word.get(), operand.get(),
-                                members.get(), width);
+                                getMeetingMask(), width);
     word = Int(builder, op.getResult());
     if (inRange)
       *inRange = op.getInRange();
@@ -45,4 +57,6 @@ Int Lanes::ballot(Int predicate) const {
                                               members.get(), kWarpSize)});
 }
 
-void Lanes::sync() const { SyncOp::create(builder, members.get(), kWarpSize); }
+void Lanes::sync() const {
+  SyncOp::create(builder, getMeetingMask(), kWarpSize);
+}

@@ -8,11 +8,53 @@
 
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 #include "gmem/Target/Chip.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 using namespace mlir;
 using namespace mlir::warp;
 using gmem::Chip;
+
+unsigned Scratch::getAllowance(Operation *function) {
+  // With more, fewer threads would fit in a multiprocessor.
+  constexpr unsigned kMostPerThread = 72;
+  // What rounding, and the alignment of other buffers, may add.
+  constexpr unsigned kSlackPerThread = 16;
+  std::optional<int64_t> threads = getKnownBlockThreads(function);
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(function);
+  if (!threads || *threads < 1 || !kernel ||
+      kernel
+          .walk([](gpu::DynamicSharedMemoryOp) {
+            return WalkResult::interrupt();
+          })
+          .wasInterrupted())
+    return 0;
+  auto room = static_cast<int64_t>(Chip::kMaxStaticSharedBytes);
+  DataLayout layout = DataLayout::closest(function);
+  auto take = [&](Type type) {
+    auto memref = dyn_cast<MemRefType>(type);
+    bool isKnown = memref && memref.hasStaticShape() &&
+                   (memref.getElementType().isIntOrIndexOrFloat() ||
+                    isa<VectorType>(memref.getElementType()));
+    room -= isKnown ? memref.getNumElements() *
+                          static_cast<int64_t>(
+                              layout.getTypeSize(memref.getElementType()))
+                    : room;
+  };
+  for (Value buffer : kernel.getWorkgroupAttributions())
+    take(buffer.getType());
+  kernel.walk([&](Operation *op) {
+    if (isa<memref::GetGlobalOp, LLVM::AddressOfOp>(op))
+      take(op->getResult(0).getType());
+    else if (isa<CallOpInterface>(op))
+      take(NoneType::get(op->getContext()));
+  });
+  return std::clamp<int64_t>(
+      room / static_cast<int64_t>(llvm::alignTo(*threads, kWarpSize)) -
+          kSlackPerThread,
+      0, kMostPerThread);
+}
 
 void Scratch::reserve(Operation *op, unsigned width, unsigned bytes) {
   minWidth = std::min(minWidth, width);
@@ -61,6 +103,16 @@ Int warp::getPosition(const Lanes &lanes, Layout layout, unsigned items,
                       unsigned item) {
   return layout == Layout::Blocked ? lanes.lane * items + item
                                    : lanes.lane + int64_t{item} * lanes.width;
+}
+
+Int warp::getRotatedPosition(const Lanes &lanes, unsigned items, unsigned run,
+                             Int shift, unsigned item) {
+  int64_t size = int64_t{items} * lanes.width;
+  Int position =
+      shift + lanes.lane * run + (item / run * run * lanes.width + item % run);
+  return item + run < items
+             ? position
+             : (position < size).select(position, position - size);
 }
 
 Value warp::readShared(Value view, Int position, Type type,

@@ -17,6 +17,11 @@ namespace mlir::warp {
 /// can reuse it, given a sync after each op's last read.
 class Scratch {
 public:
+  /// The bytes a thread that a tile may take unasked. None if the block's size
+  /// is unknown, or if the kernel's own use of shared memory might then not
+  /// fit.
+  static unsigned getAllowance(Operation *function);
+
   /// Notes that `op` needs `bytes` for each logical warp of `width` lanes.
   void reserve(Operation *op, unsigned width, unsigned bytes);
 
@@ -37,6 +42,9 @@ private:
 /// The position in the tile of a lane's item.
 Int getPosition(const Lanes &lanes, Layout layout, unsigned items,
                 unsigned item);
+
+Int getRotatedPosition(const Lanes &lanes, unsigned items, unsigned run,
+                       Int shift, unsigned item);
 
 /// Reads or writes a lane's items of the tile that starts at element `start` of
 /// `view`. `alignment` is that of each lane's first item in a blocked tile.

@@ -8,15 +8,18 @@
 
 #include "Expansions.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
 using namespace mlir::warp;
 
-Tile::Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op)
-    : TilePlan(TilePlan::get(op)), builder(builder), op(op),
-      lanes(builder, width), count(Int::i32(builder, op.getRunLength())),
-      base(op.getBase()), indices(op.getIndices()) {
+Tile::Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op,
+           const TilePlan &plan)
+    : TilePlan(plan), builder(builder), op(op), lanes(builder, width),
+      count(Int::i32(builder, op.getRunLength())), base(op.getBase()),
+      indices(op.getIndices()) {
   if (op.getValid())
     count = Int(builder, op.getValid()).clamp(0, op.getRunLength()).toI32();
   if (op.getCondition())
@@ -34,6 +37,21 @@ Int Tile::getLowBits(unsigned modulus) const {
   return gmem::AddressBuilder(builder).getRuns(op).front().getLowBits(modulus);
 }
 
+static Value getOrder(Operation *op) {
+  auto load = dyn_cast<LoadOp>(op);
+  return load ? load.getShift() : cast<StoreOp>(op).getShift();
+}
+
+Int Tile::getShift() const {
+  return Int(builder, getOrder(op)).toI32() & (run - 1);
+}
+
+bool Tile::isShiftedToBoundary() const {
+  auto order = getOrder(op).getDefiningOp<OrderOp>();
+  return order && order.getBase() == op.getBase() &&
+         llvm::equal(order.getIndices(), op.getIndices());
+}
+
 VectorType Tile::getVectorType(unsigned bytes) const {
   return VectorType::get(bytes / elementBytes,
                          getElementTypeOrSelf(op.getValueType()));
@@ -41,7 +59,8 @@ VectorType Tile::getVectorType(unsigned bytes) const {
 
 SmallVector<Value> Tile::getIndices(const Part &part) const {
   SmallVector<Value> result = indices;
-  result.back() = Int(builder, result.back()) + part.position.toIndex();
+  result.back() = Int(builder, result.back()) +
+                  part.position.zext(builder.getIndexType()) + part.distance;
   return result;
 }
 
@@ -117,9 +136,9 @@ static SmallVector<Int> getFillItems(const Tile &tile) {
   return gmem::getElements(tile.builder, fill);
 }
 
-Value Tile::applyFill(Value value, bool isZeroed) const {
+Value Tile::applyFill(Value value) const {
   Value given = cast<LoadOp>(*op).getFill();
-  if ((!op.getValid() && !op.getCondition()) || (isZeroed && !given))
+  if (!op.getValid() && !op.getCondition())
     return value;
   if (layout == Layout::Blocked && elementBytes < 4) {
     Words words = given ? Words::pack(builder, given)
@@ -131,20 +150,54 @@ Value Tile::applyFill(Value value, bool isZeroed) const {
   SmallVector<Int> result = gmem::getElements(builder, value);
   SmallVector<Int> fill = getFillItems(*this);
   for (unsigned i = 0; i < items; ++i)
-    result[i] = (getPosition(lanes, layout, items, i) < count)
+    result[i] = ((layout == Layout::Rotated
+                      ? getRotatedPosition(lanes, items, run, getShift(), i)
+                      : getPosition(lanes, layout, items, i)) < count)
                     .select(result[i], fill[i]);
   return gmem::fromElements(builder, value.getType(), result);
+}
+
+SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, OrderOp op) {
+  Int low = gmem::AddressBuilder(builder)
+                .getElement(op.getBase(), op.getIndices())
+                .getLowBits(kChunkBytes);
+  unsigned bytes =
+      gmem::getElementBytes(op.getBase().getType().getElementType());
+  return {((-low & (kChunkBytes - 1)) / bytes).toIndex()};
+}
+
+SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, PositionsOp op) {
+  Lanes lanes(builder, op.getWidth());
+  unsigned items = op.getType().getNumElements();
+  unsigned run = op.getRun();
+  Int shift = Int(builder, op.getShift()).toI32() & (run - 1);
+  SmallVector<Int> positions;
+  for (unsigned i = 0; i < items; ++i)
+    positions.push_back(getRotatedPosition(lanes, items, run, shift, i));
+  return {gmem::fromElements(builder, op.getType(), positions)};
+}
+
+/// The one element that a vector repeats, or null.
+static Value getRepeated(ImplicitLocOpBuilder &builder, Value value) {
+  if (!isa<VectorType>(value.getType()))
+    return value;
+  if (SplatElementsAttr splat; matchPattern(value, m_Constant(&splat)))
+    return arith::ConstantOp::create(builder, splat.getSplatValue<TypedAttr>());
+  auto broadcast = value.getDefiningOp<vector::BroadcastOp>();
+  return broadcast && !isa<VectorType>(broadcast.getSourceType())
+             ? broadcast.getSource()
+             : Value();
 }
 
 Completion Tile::load(const Scratch &scratch) const {
   Type type = op.getValueType();
   Value fill = cast<LoadOp>(*op).getFill();
-  bool isBlocked = layout == Layout::Blocked;
+  bool isStriped = layout == Layout::Striped;
   if (strategy == Strategy::Transpose)
     return [this, rest = loadTransposed(*this, scratch)] {
-      return applyFill(rest(), /*isZeroed=*/false);
+      return applyFill(rest());
     };
-  if (strategy == Strategy::Direct && !isBlocked) {
+  if (strategy == Strategy::Direct && isStriped) {
     SmallVector<Int> result = getFillItems(*this);
     for (auto [i, item] : llvm::enumerate(result))
       item = {builder, loadPart(getStripedPart(i), item.getType(), item)};
@@ -153,26 +206,27 @@ Completion Tile::load(const Scratch &scratch) const {
     };
   }
 
-  Completion blocked;
-  if (strategy == Strategy::Shuffle)
-    blocked = loadByShuffles(*this);
-  else
-    blocked = [own = loadPart(getOwnPart(), type, isBlocked ? fill : Value())] {
-      return own;
-    };
-  if (isBlocked && strategy != Strategy::Shuffle)
-    return blocked;
-  return [this, isBlocked, blocked] {
-    Value value = blocked();
-    return applyFill(isBlocked ? value
-                               : exchangeByShuffles(lanes, value, layout),
-                     /*isZeroed=*/true);
+  // A fill that is the same everywhere can travel with the elements.
+  Value filler = fill ? getRepeated(builder, fill) : Value();
+  bool isFilled = !fill || filler;
+  Completion rest;
+  if (strategy == Strategy::Shuffle) {
+    rest = loadInShares(*this, filler);
+  } else {
+    isFilled |= !isStriped;
+    rest = [own = loadPart(getOwnPart(), type, fill)] { return own; };
+  }
+  return [this, isStriped, isFilled, rest] {
+    Value value = rest();
+    if (isStriped)
+      value = exchangeByShuffles(lanes, value, layout);
+    return isFilled ? value : applyFill(value);
   };
 }
 
 void Tile::store(const Scratch &scratch) const {
   Value value = cast<StoreOp>(*op).getValue();
-  if (strategy == Strategy::Transpose)
+  if (strategy == Strategy::Transpose && !prefersVectors)
     return storeTransposed(*this, scratch, value);
   if (strategy == Strategy::Direct && layout == Layout::Striped) {
     for (auto [i, item] : llvm::enumerate(gmem::getElements(builder, value)))
@@ -181,7 +235,27 @@ void Tile::store(const Scratch &scratch) const {
   }
   if (layout == Layout::Striped)
     value = exchangeByShuffles(lanes, value, Layout::Blocked);
-  if (strategy == Strategy::Shuffle)
-    return storeByShuffles(*this, value);
-  storePart(getOwnPart(), value);
+  if (strategy == Strategy::Shuffle && !prefersVectors)
+    return storeInShares(*this, value);
+  Part own = getOwnPart();
+  if (!prefersVectors)
+    return storePart(own, value);
+
+  // Two passes over the sectors still beat shifting.
+  unsigned enough = std::min(getChunkBytes(), kChunkBytes / 2);
+  if (own.address.modulus < enough)
+    own.address = {0, enough};
+  gmem::buildIf(
+      getLowBits(enough) == 0,
+      [&] {
+        storePart(own, value);
+        return SmallVector<Int>();
+      },
+      [&] {
+        if (strategy == Strategy::Shuffle)
+          storeInShares(*this, value);
+        else
+          storeTransposed(*this, scratch, value);
+        return SmallVector<Int>();
+      });
 }

@@ -24,6 +24,8 @@ struct Part {
   Value mask = {};
   /// Whether `condition` alone decides, as it allows for the tile's guards.
   bool isChecked = false;
+  /// Adds to `position` if it `isChecked`, and ends up in `[address+offset]`.
+  unsigned distance = 0;
 };
 
 /// Builds the part of a load that waits for memory, and returns its result.
@@ -32,7 +34,8 @@ using Completion = std::function<Value()>;
 /// A `warp.load` or `warp.store` that is being expanded. Numbers are i32.
 class Tile : public TilePlan {
 public:
-  Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op);
+  Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op,
+       const TilePlan &plan);
 
   /// Builds the accesses of a load. Its completion can wait until later loads
   /// are under way too.
@@ -49,9 +52,13 @@ public:
   /// The type of `bytes` bytes of the tile's elements.
   VectorType getVectorType(unsigned bytes) const;
 
-  /// Replaces the items that the guards leave out, which may be zeros already,
-  /// by the fill.
-  Value applyFill(Value value, bool isZeroed) const;
+  /// Replaces the items that the guards leave out by the fill.
+  Value applyFill(Value value) const;
+
+  /// The elements that the rotated layout skips, and whether that is known to
+  /// bring this tile's runs to aligned addresses.
+  Int getShift() const;
+  bool isShiftedToBoundary() const;
 
   /// The lane's items in the blocked layout, as one access.
   Part getOwnPart() const;
@@ -72,9 +79,14 @@ private:
   SmallVector<Value> indices;
 };
 
-/// The `shuffle` strategy, in the blocked layout. Items past `valid` are zero.
-Completion loadByShuffles(const Tile &tile);
-void storeByShuffles(const Tile &tile, Value value);
+/// The rotated layout, and the `shuffle` strategy in the blocked one. Items
+/// past `valid` are the scalar `filler`, or zero.
+Completion loadInShares(const Tile &tile, Value filler);
+void storeInShares(const Tile &tile, Value value);
+
+/// L2 must read a sector that a store covers only in part, and is much quicker
+/// about it if it is asked while the loads before the store are under way.
+void prefetchLastSector(StoreOp op, const TilePlan &plan);
 
 /// The `transpose` strategy. Items past `valid` are unspecified.
 Completion loadTransposed(const Tile &tile, const Scratch &scratch);

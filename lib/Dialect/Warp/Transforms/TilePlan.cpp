@@ -11,35 +11,77 @@
 using namespace mlir;
 using namespace mlir::warp;
 
-/// The rule that docs/tiles.md explains.
-static Strategy pickStrategy(const TilePlan &tile, bool ownItemsOnly) {
-  if (tile.layout == Layout::Striped || tile.items == 1)
-    return Strategy::Direct;
-  bool splitsWords = tile.getLaneBytes() % 4 != 0;
-  return splitsWords && !ownItemsOnly && tile.width > 1 ? Strategy::Shuffle
-                                                        : Strategy::Vectorized;
+/// The cost model of docs/tiles.md. It counts the passes that the lanes' own
+/// accesses would make over the tile's sectors. A further pass of a load hits
+/// in L1 and is cheap; each one of a store goes to L2.
+static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
+                         unsigned scratchPerThread) {
+  unsigned bytes = tile.getLaneBytes();
+  gmem::Congruence lanes = tile.address.afterStrides(bytes);
+  auto countPasses = [&](uint64_t alignment) {
+    return bytes /
+           llvm::MinAlign(llvm::MinAlign(alignment, bytes), kChunkBytes);
+  };
+  unsigned sure = countPasses(lanes.getAlignment());
+  unsigned best =
+      mayTest && lanes.residue == 0 ? countPasses(kChunkBytes) : sure;
+
+  // Shuffles need rows of selects that grow with a lane's words. A transpose
+  // needs none, but costs more than they do for two words or fewer.
+  tile.strategy = Strategy::Transpose;
+  if (bytes <= kChunkBytes / 2 ||
+      tile.getScratchBytes() > scratchPerThread * tile.width)
+    tile.strategy = Strategy::Shuffle;
+
+  // Shuffles cannot better the passes that several whole chunks make.
+  bool isAsGood = best == 1 || (tile.strategy == Strategy::Shuffle &&
+                                bytes % kChunkBytes == 0 &&
+                                best < bytes / tile.elementBytes);
+  // A misaligned vector load shifts each word that narrow elements are part of.
+  bool loadsCheaply = tile.width < kWarpSize || tile.elementBytes >= 4 ||
+                      (tile.elementBytes == 2 && bytes >= kChunkBytes);
+  if (sure == 1 || (isAsGood && (sure == best || (isLoad && loadsCheaply))))
+    tile.strategy = Strategy::Vectorized;
+  else
+    tile.prefersVectors = isAsGood && !isLoad;
 }
 
 template <typename Op>
-static TilePlan plan(Op op) {
+static TilePlan plan(Op op, unsigned scratchPerThread) {
   gmem::AccessOpInterface access = op;
   TilePlan tile{
-      op.getLayout(),           Strategy::Direct,
+      op.getLayout(),           op.getStrategy().value_or(Strategy::Direct),
       access.getNumLanes(),     static_cast<unsigned>(access.getLength()),
       access.getElementBytes(), gmem::getKnownAddress(access)};
+  if (tile.layout == Layout::Rotated) {
+    tile.strategy = Strategy::Shuffle;
+    tile.run = *op.getRun();
+    return tile;
+  }
   if (tile.items == 1 || tile.width == 1)
     tile.layout = Layout::Blocked;
-  tile.strategy = op.getStrategy().value_or(
-      pickStrategy(tile, op.getMask() || op.getOrder()));
   // A mask is about the lane's own items, and striped ones are not adjacent.
-  if (op.getMask() && tile.layout == Layout::Striped)
+  if (tile.layout == Layout::Striped && (op.getMask() || !op.getStrategy()))
     tile.strategy = Strategy::Direct;
+  else if (!op.getStrategy() &&
+           (op.getMask() || op.getOrder() || tile.width == 1))
+    tile.strategy = Strategy::Vectorized;
+  else if (!op.getStrategy())
+    pickStrategy(tile, std::is_same_v<Op, LoadOp>, !op.getAlignment(),
+                 scratchPerThread);
   return tile;
 }
 
-TilePlan TilePlan::get(gmem::AccessOpInterface op) {
+TilePlan TilePlan::get(gmem::AccessOpInterface op, unsigned scratchPerThread) {
   auto load = dyn_cast<LoadOp>(*op);
-  return load ? plan(load) : plan(cast<StoreOp>(*op));
+  return load ? plan(load, scratchPerThread)
+              : plan(cast<StoreOp>(*op), scratchPerThread);
+}
+
+unsigned TilePlan::getChunkBytes() const {
+  return layout == Layout::Rotated
+             ? run * elementBytes
+             : std::min(llvm::bit_ceil(getLaneBytes()), kChunkBytes);
 }
 
 unsigned TilePlan::getScratchBytes() const {

@@ -36,6 +36,11 @@ public:
   /// The address of the first element of each run of `op`.
   SmallVector<Address> getRuns(AccessOpInterface op);
 
+  /// The address of one element.
+  Address getElement(TypedValue<MemRefType> base, ValueRange indices) {
+    return toAddress(locate(base, indices));
+  }
+
 private:
   /// `variable + constant`, where a null variable is zero.
   struct Sum {
@@ -48,7 +53,8 @@ private:
   Sum scale(Sum sum, int64_t factor);
   Value toValue(Sum sum, Type type);
   Sum toBytes(Sum position, int64_t elementBytes);
-  Sum getFirstElement(AccessOpInterface op);
+  Sum locate(TypedValue<MemRefType> base, ValueRange indices);
+  Address toAddress(Sum sum);
 
   ImplicitLocOpBuilder &builder;
   DenseMap<std::pair<Value, Value>, Value> sums, products;

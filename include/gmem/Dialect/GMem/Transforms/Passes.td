@@ -27,6 +27,15 @@ def GMemInferAlignmentPass : Pass<"gmem-infer-alignment"> {
   }];
 }
 
+def GMemUnrollLoadsPass : Pass<"gmem-unroll-loads"> {
+  let summary = "Unroll small loops that only load and compute";
+  let description = [{
+    LLVM unrolls no loop that has run-time tests of addresses in it, so each turn
+    would wait for its own load. This unrolls such a loop up to four times.
+  }];
+  let dependentDialects = ["arith::ArithDialect"];
+}
+
 def GMemClusterLoadsPass : Pass<"gmem-cluster-loads"> {
   let summary = "Issue independent loads before the first is waited for";
   let description = [{

@@ -38,7 +38,8 @@ def Warp_ShuffleMode : Warp_Enum<"ShuffleMode", "shuffle mode", [
 def Warp_ShuffleModeAttr : EnumAttr<Warp_Dialect, Warp_ShuffleMode, "mode">;
 
 def Warp_Layout : Warp_Enum<"Layout", "tile layout", [
-  I32EnumCase<"Blocked", 0, "blocked">, I32EnumCase<"Striped", 1, "striped">]>;
+  I32EnumCase<"Blocked", 0, "blocked">, I32EnumCase<"Striped", 1, "striped">,
+  I32EnumCase<"Rotated", 2, "rotated">]>;
 def Warp_LayoutAttr : EnumAttr<Warp_Dialect, Warp_Layout, "layout">;
 
 def Warp_Strategy : Warp_Enum<"Strategy", "way of moving a tile", [

@@ -64,16 +64,22 @@ def Warp_ShuffleOp : Warp_CollectiveOp<"shuffle",
 
 defvar Warp_TileArgs = (ins Warp_LayoutAttr:$layout, Warp_WidthAttr:$width,
                             OptionalAttr<Warp_StrategyAttr>:$strategy);
+defvar Warp_AccessArgs = !con(Warp_TileArgs,
+  (ins Arg<Optional<Index>, "`by`: the shift of the rotated layout">:$shift,
+       OptionalAttr<I64Attr>:$run));
+defvar Warp_ShiftFormat = "(`by` $shift^)? ";
 defvar Warp_TileDeclaration = [{
   unsigned getNumLanes() { return getWidth(); }
 }];
 
-def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_TileArgs, "$layout "> {
+def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
+                              Warp_ShiftFormat> {
   let summary = "Loads a tile, some items into each lane";
   let description = [{
     A tile is W × I consecutive elements, where I, up to 64, is the length of
     the result (1 for a scalar). Item `i` of lane `l` is element `l*I + i` in
-    the `blocked` layout and `i*W + l` in the `striped` one.
+    the `blocked` layout and `i*W + l` in the `striped` one. For the `rotated`
+    one, see `warp.order`.
 
     Every lane of the logical warp must exist and execute the op, with the same
     address, `if` and `valid`. `valid` counts the tile's elements and
@@ -98,7 +104,8 @@ def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_TileArgs, "$layout "> {
 }
 
 def Warp_StoreOp
-    : GMem_WriteOp<Warp_Dialect, "store", Warp_TileArgs, "$layout "> {
+    : GMem_WriteOp<Warp_Dialect, "store", Warp_AccessArgs, "$layout ",
+                   Warp_ShiftFormat> {
   let summary = "Stores a tile, some items from each lane";
   let description = [{
     The store that matches `warp.load`. A tile that was loaded can be stored
@@ -115,6 +122,58 @@ def Warp_StoreOp
   }];
   let extraClassDeclaration = !strconcat(
     accessDeclaration, Warp_TileDeclaration);
+}
+
+def Warp_OrderOp : Op<Warp_Dialect, "order", [Pure]> {
+  let summary = "Picks the order in which a tile is quickest to move";
+  let description = [{
+    Where it does not matter which lane gets which element, the `rotated` layout
+    moves a tile at any address with aligned accesses and no rearranging. This op
+    picks its shift for the tile that starts at an element. Tiles with the same
+    shift, `run`, width and item count have the same order, whatever their
+    addresses and types.
+
+    With R the attribute `run` and S the shift modulo R, item `i` of lane `l` is
+    element `(S + (i/R * W + l) * R + i mod R) mod (W * I)`. R is a power of two
+    that divides I, of at most 16 bytes. The layout takes no mask or strategy.
+
+    ```mlir
+    func.func @order(%x: memref<?xbf16>, %base: index, %n: index) {
+      %order = warp.order %x[%base] : memref<?xbf16>
+      %t = warp.load rotated %x[%base] by %order valid %n {run = 8}
+          : memref<?xbf16>, vector<32xbf16>
+      %negated = arith.negf %t : vector<32xbf16>
+      warp.store rotated %negated, %x[%base] by %order valid %n {run = 8}
+          : memref<?xbf16>, vector<32xbf16>
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<AnyStridedMemRef, "the memref">:$base,
+    Arg<Variadic<Index>, "the position of the tile's first element">:$indices);
+  let results = (outs Index:$shift);
+  let assemblyFormat = "$base `[` $indices `]` attr-dict `:` type($base)";
+  let hasVerifier = 1;
+}
+
+def Warp_PositionsOp : Op<Warp_Dialect, "positions", [Pure]> {
+  let summary = "Gives each item's place in a rotated tile";
+  let description = [{
+    Element `i` of the result is the position of the lane's item `i` in a
+    `rotated` tile with this shift, `run` and width.
+
+    ```mlir
+    func.func @positions(%order: index) -> vector<16xi32> {
+      %p = warp.positions by %order {run = 8} : vector<16xi32>
+      return %p : vector<16xi32>
+    }
+    ```
+  }];
+  let arguments = (ins Arg<Index, "the shift, as `warp.order` picks">:$shift,
+                       I64Attr:$run, Warp_WidthAttr:$width);
+  let results = (outs FixedVectorOfRankAndType<[1], [I32]>:$result);
+  let assemblyFormat = "`by` $shift attr-dict `:` type($result)";
+  let hasVerifier = 1;
 }
 
 def Warp_ExchangeOp : Warp_CollectiveOp<"exchange",

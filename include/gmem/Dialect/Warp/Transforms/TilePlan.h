@@ -23,16 +23,19 @@ struct TilePlan {
   unsigned items;
   unsigned elementBytes;
   gmem::Congruence address;
+  /// The consecutive items of a lane in the rotated layout.
+  unsigned run = 1;
+  /// Whether a store is vectorized after all if its address turns out to allow.
+  bool prefersVectors = false;
 
-  /// Describes a `warp.load` or `warp.store`, and picks its strategy.
-  static TilePlan get(gmem::AccessOpInterface op);
+  /// Describes a `warp.load` or `warp.store`, and picks a strategy that takes
+  /// at most `scratchPerThread` bytes of shared memory, unless one is forced.
+  static TilePlan get(gmem::AccessOpInterface op, unsigned scratchPerThread);
 
   unsigned getLaneBytes() const { return items * elementBytes; }
 
   /// The piece that each lane moves with the `shuffle` strategy.
-  unsigned getChunkBytes() const {
-    return std::min(llvm::bit_ceil(getLaneBytes()), kChunkBytes);
-  }
+  unsigned getChunkBytes() const;
 
   /// The shared memory that each logical warp needs.
   unsigned getScratchBytes() const;

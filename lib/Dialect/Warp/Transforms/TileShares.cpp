@@ -1,0 +1,284 @@
+//===- TileShares.cpp - Tiles moved in aligned shares ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+// A tile is a head, whole chunks, and a tail. Think of it as a ring that starts
+// after the head: each lane moves an equal share of the ring's chunks, and the
+// lanes move the one or two chunks that hold the tail and the head together, an
+// element each. In the rotated layout the shares are the lanes' items. In the
+// blocked one, shuffles and shifts carry the bytes between the two.
+
+#include "Tile.h"
+
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+using namespace mlir;
+using namespace mlir::warp;
+
+namespace {
+class Shares {
+public:
+  explicit Shares(const Tile &tile);
+  Completion load(Value filler) const;
+  void store(Value value) const;
+
+private:
+  /// Where in the ring the chunk at `offset` of the lane's share starts.
+  Int locate(unsigned offset) const {
+    return isRotated ? lanes.lane * chunk + int64_t{offset} * lanes.width
+                     : lanes.lane * share + offset;
+  }
+  Part getChunk(unsigned offset) const;
+
+  /// The elements that this lane moves, one a round. The first slots stand for
+  /// those of the tail's chunk, and any others for those of the ring's last.
+  SmallVector<Part> getEdges() const;
+  Words addEdges(Words mine, ArrayRef<Int> edges) const;
+  void storeEdges(const Words &mine) const;
+
+  /// `length` bytes from `position` of all lanes' `mine`, laid end to end in a
+  /// ring.
+  Words fetch(const Words &mine, Int position, unsigned length) const;
+  Words toItems(const Words &mine) const;
+  Words toShare(const Words &mine) const;
+
+  /// Builds `work`, and skips it at run time unless it is `needed`. Logical
+  /// warps would diverge, so they do it all the same.
+  Words onlyIfNeeded(Int needed, const Words &unchanged,
+                     function_ref<Words()> work) const;
+
+  const Tile &tile;
+  const Lanes &lanes;
+  bool isRotated;
+  /// In bytes: an element, a lane's items, an aligned piece, a lane's share,
+  /// and all shares.
+  unsigned element, own, chunk, share;
+  int64_t ring;
+  /// In bytes: the tile's valid part, its head, and the whole chunks after
+  /// that.
+  Int size, head, body;
+  /// Whether there is an edge, and whether the head has a chunk to itself.
+  Int isRagged, isHeadApart;
+  unsigned numSlots;
+};
+} // namespace
+
+Shares::Shares(const Tile &tile)
+    : tile(tile), lanes(tile.lanes), isRotated(tile.layout == Layout::Rotated),
+      element(tile.elementBytes), own(tile.getLaneBytes()),
+      chunk(tile.getChunkBytes()), share(llvm::alignTo(own, chunk)),
+      ring(int64_t{share} * tile.width), size(tile.count * element),
+      head(isRotated ? tile.getShift() * element
+                     : -tile.getLowBits(chunk) & (chunk - 1)),
+      body((size - head).max(0) & -int64_t{chunk}),
+      isRagged((head != 0) | ((size & (chunk - 1)) != 0)),
+      isHeadApart(size.getConstant() == ring
+                      ? Int::i1(tile.builder, false)
+                      : (head != 0) & (body != ring - chunk)),
+      numSlots((isHeadApart.isFalse() ? 1 : 2) * chunk / element) {
+  if (chunk == element || isRagged.isFalse())
+    numSlots = 0;
+}
+
+Part Shares::getChunk(unsigned offset) const {
+  Part part{(head + locate(0)) / element, {0, chunk}};
+  part.distance = (isRotated ? offset * lanes.width : offset) / element;
+  part.isChecked = true;
+  if (isRotated && !tile.isShiftedToBoundary()) {
+    part.address = {0, element};
+    part.mayTest = true;
+  }
+  if (size.getConstant() != ring ||
+      (!head.isFalse() && offset + chunk == share))
+    part.condition = locate(offset) < body;
+  return part;
+}
+
+SmallVector<Part> Shares::getEdges() const {
+  SmallVector<Part> parts;
+  for (unsigned first = 0; first < numSlots; first += lanes.width) {
+    Int offset = (lanes.lane + first) * element;
+    Int isTail = offset < chunk;
+    Int start = head + offset +
+                isTail.select(body, body.like(ring - 2 * int64_t{chunk}));
+    Int wraps = start >= ring;
+    start = wraps.select(start - ring, start);
+    Part &part = parts.emplace_back(Part{start / element, {0, element}});
+    part.isChecked = true;
+    part.condition = (start < wraps.select(size.min(head), size)) &
+                     (isTail | (isHeadApart & wraps));
+  }
+  return parts;
+}
+
+Words Shares::addEdges(Words mine, ArrayRef<Int> edges) const {
+  // First, neighbouring lanes put their narrow elements together in words.
+  unsigned together =
+      std::clamp(std::min(chunk, 4U) / element, 1U, lanes.width);
+  SmallVector<Words> rounds;
+  for (Int edge : edges) {
+    Words &words = rounds.emplace_back(Words::pack(tile.builder, edge));
+    if (together == 1)
+      continue;
+    Int &word = words.registers[0];
+    word = word << ((lanes.lane & (together - 1)) * (8 * int64_t{element}));
+    for (unsigned distance = 1; distance < together; distance *= 2)
+      word = word | lanes.shuffle(ShuffleMode::Xor, word, word.like(distance));
+    words.size *= together;
+  }
+
+  unsigned slotsPerChunk = chunk / element;
+  auto assemble = [&](unsigned first) {
+    Words edge;
+    for (unsigned slot = first; slot < first + slotsPerChunk;
+         slot += together) {
+      Words piece = rounds[slot / lanes.width];
+      for (Int &word : piece.registers)
+        word = lanes.shuffle(ShuffleMode::Idx, word,
+                             word.like(slot % lanes.width));
+      edge.append(piece);
+    }
+    return edge;
+  };
+  auto put = [&](Words &into, const Words &edge, unsigned offset, Int isHere) {
+    for (auto [i, word] : llvm::enumerate(edge.registers))
+      into.registers[offset / 4 + i] =
+          isHere.select(word, into.registers[offset / 4 + i]);
+  };
+  Words tail = assemble(0);
+  for (unsigned offset = size.getConstant() == ring ? share - chunk : 0;
+       offset < share; offset += chunk)
+    put(mine, tail, offset, locate(offset) == body);
+  return onlyIfNeeded(isHeadApart, mine, [&] {
+    Words all = mine;
+    put(all, assemble(slotsPerChunk), share - chunk,
+        isHeadApart & (lanes.lane == lanes.width - 1));
+    return all;
+  });
+}
+
+Words Shares::fetch(const Words &mine, Int position, unsigned length) const {
+  Int source = position / mine.size;
+  Words window;
+  for (unsigned i = 0; window.size < mine.size - element + length; ++i)
+    window.append(lanes.readLane(mine, source + i));
+  return window.slice(position % mine.size, length, element,
+                      llvm::bit_ceil(mine.size));
+}
+
+Words Shares::onlyIfNeeded(Int needed, const Words &unchanged,
+                           function_ref<Words()> work) const {
+  if (lanes.width < kWarpSize && !needed.isFalse())
+    return work();
+  // A vote shows ptxas that the branch is uniform. Otherwise it would compile
+  // all that follows a second time, for lanes that have diverged.
+  if (!needed.getConstant())
+    needed = {tile.builder,
+              VoteOp::create(tile.builder, Quantifier::Any, needed.get(),
+                             lanes.members.get(), kWarpSize)};
+  return {gmem::buildIf(
+              needed, [&] { return work().registers; },
+              [&] { return unchanged.registers; }),
+          unchanged.size};
+}
+
+Words Shares::toItems(const Words &mine) const {
+  if (isRotated)
+    return mine;
+  if (share != own)
+    return fetch(mine, lanes.lane * own - head + ring, own);
+  return onlyIfNeeded(head != 0, mine, [&] {
+    Words window =
+        lanes.readLane(mine.slice(share - chunk, chunk), lanes.lane - 1);
+    window.append(mine);
+    // Under the branch there is a head, which saves a row of selects.
+    return window.slice(head.like(chunk) - head, own, element,
+                        lanes.width == kWarpSize ? chunk : 2 * chunk);
+  });
+}
+
+Words Shares::toShare(const Words &mine) const {
+  if (isRotated)
+    return mine;
+  if (share != own)
+    return fetch(mine, head + locate(0), share);
+  return onlyIfNeeded(head != 0, mine, [&] {
+    Words window = mine;
+    window.append(lanes.readLane(mine.slice(0, chunk), lanes.lane + 1));
+    return window.slice(head, own, element, chunk);
+  });
+}
+
+Completion Shares::load(Value filler) const {
+  ImplicitLocOpBuilder &builder = tile.builder;
+  VectorType type = tile.getVectorType(chunk);
+  Value fill = filler ? builder.createOrFold<vector::BroadcastOp>(type, filler)
+                      : Value();
+  SmallVector<Int> chunks;
+  for (unsigned offset = 0; offset < share; offset += chunk)
+    chunks.emplace_back(builder, tile.loadPart(getChunk(offset), type, fill));
+  SmallVector<Int> edges;
+  for (const Part &part : getEdges())
+    edges.emplace_back(builder,
+                       tile.loadPart(part, type.getElementType(), filler));
+  return [self = *this, chunks, edges] {
+    Words mine;
+    for (Int loaded : chunks)
+      mine.append(Words::pack(self.tile.builder, loaded));
+    if (!edges.empty())
+      mine = self.onlyIfNeeded(self.isRagged, mine,
+                               [&] { return self.addEdges(mine, edges); });
+    return self.toItems(mine).unpack(self.tile.op.getValueType());
+  };
+}
+
+void Shares::storeEdges(const Words &mine) const {
+  Type type = tile.getVectorType(chunk).getElementType();
+  if (!isRotated) {
+    for (const Part &part : getEdges())
+      tile.storePart(
+          part, fetch(mine, part.position * element, element).unpack(type));
+    return;
+  }
+  Words last = mine.slice(share - chunk, chunk);
+  Words tail = last;
+  for (unsigned end = share - chunk; end > 0; end -= chunk)
+    tail = mine.slice(end - chunk, chunk)
+               .onlyIf(body < int64_t{end} * lanes.width, tail);
+  tail = lanes.readLane(tail, body / chunk);
+  last = onlyIfNeeded(isHeadApart, tail, [&] {
+    return lanes.readLane(last, body.like(lanes.width - 1));
+  });
+  for (auto [round, part] : llvm::enumerate(getEdges())) {
+    Int offset =
+        (lanes.lane + static_cast<int64_t>(round) * lanes.width) * element;
+    tile.storePart(part,
+                   tail.onlyIf(offset < chunk, last)
+                       .slice(offset & (chunk - 1), element, element, chunk)
+                       .unpack(type));
+  }
+}
+
+void Shares::store(Value value) const {
+  Words mine = Words::pack(tile.builder, value);
+  Words moved = toShare(mine);
+  for (unsigned offset = 0; offset < share; offset += chunk)
+    tile.storePart(
+        getChunk(offset),
+        moved.slice(offset, chunk).unpack(tile.getVectorType(chunk)));
+  if (numSlots)
+    onlyIfNeeded(isRagged, {}, [&] {
+      storeEdges(mine);
+      return Words();
+    });
+}
+
+Completion warp::loadInShares(const Tile &tile, Value filler) {
+  return Shares(tile).load(filler);
+}
+
+void warp::storeInShares(const Tile &tile, Value value) {
+  Shares(tile).store(value);
+}

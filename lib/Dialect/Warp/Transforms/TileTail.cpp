@@ -1,0 +1,54 @@
+//===- TileTail.cpp - Fetching a store's last sector early ----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "Tile.h"
+
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
+
+using namespace mlir;
+using namespace mlir::warp;
+
+void warp::prefetchLastSector(StoreOp op, const TilePlan &plan) {
+  constexpr unsigned kSectorBytes = 32;
+  if (!op.getValid() || op.getMask() || op.getOrder() || op.getStrategy() ||
+      op.getIndices().empty() || plan.layout == Layout::Rotated ||
+      plan.getLaneBytes() * plan.width < 2 * kSectorBytes)
+    return;
+
+  // Go back as far as the address and the guards are known.
+  constexpr unsigned kMaxDistance = 1024;
+  SmallVector<Value> needed{op.getBase(), op.getValid(), op.getCondition()};
+  llvm::append_range(needed, op.getIndices());
+  Operation *first = op;
+  bool passesLoad = false;
+  Operation *earlier = op->getPrevNode();
+  for (unsigned i = 0; earlier && i < kMaxDistance;
+       ++i, earlier = earlier->getPrevNode()) {
+    if (llvm::any_of(
+            needed, [&](Value v) { return v && v.getDefiningOp() == earlier; }))
+      break;
+    passesLoad |= gmem::isPlainLoad(earlier);
+    first = earlier;
+  }
+  if (!passesLoad)
+    return;
+
+  // The name keeps the emulator from expecting the store's own request by now.
+  ImplicitLocOpBuilder builder(
+      NameLoc::get(StringAttr::get(op.getContext(), "last_sector"),
+                   op.getLoc()),
+      first);
+  Tile tile(builder, op, plan);
+  // Tiles that are packed end to end complete each other's sectors, and few of
+  // them start on one. Those that do are mostly followed by a gap.
+  Int isWanted = (tile.getLowBits(kSectorBytes) == 0) &
+                 ((tile.count * plan.elementBytes) % kSectorBytes != 0);
+  SmallVector<Value> indices = op.getIndices();
+  indices.back() = Int(builder, indices.back()) + (tile.count - 1).toIndex();
+  gmem::PrefetchOp::create(builder, gmem::CacheLevel::L2,
+                           op.getBase().getType().getElementType(),
+                           op.getBase(), indices, gmem::Guards{isWanted});
+}

@@ -1,0 +1,91 @@
+"""Repeats a launch on PyTorch tensors with as little work as can be.
+
+It decides nothing: the general path checks and compiles each new kind of launch,
+and this remembers the outcome under a key that is quick to make.
+"""
+
+from __future__ import annotations
+
+import struct
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from . import library
+from .arguments import Arguments
+from .dependencies import Dependencies
+
+
+class Shortcut:
+    """The one-dimensional launches that a kernel has had."""
+
+    def __init__(self, is_constant: Sequence[bool]) -> None:
+        self._is_constant = is_constant
+        self._tensor: type | None = None
+        self._known: dict[tuple[Any, ...], tuple[Any, ...]] = {}
+
+    def _describe(self, threads: Any, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
+        key = [threads, len(args)]
+        words: list[Any] = []
+        for value, is_constant in zip(args, self._is_constant):  # noqa: B905 (it is slower)
+            kind = type(value)
+            if kind is self._tensor:
+                address, strides = value.data_ptr(), value.stride()
+                key += (value.dtype, value.get_device(), value.is_neg(), address & 7)
+                key += (len(strides), strides[-1:] == (1,))
+                words += (address, address, 0, *value.shape, *strides)
+            elif not is_constant and (kind is int or kind is float or kind is bool):
+                key.append(kind)
+                words.append(value)
+            else:
+                key += (
+                    (kind, value, *map(type, value)) if isinstance(value, tuple) else (kind, value)
+                )
+        return tuple(key), words
+
+    def launch(self, shape: Any, args: Sequence[Any]) -> bool:
+        """Launches if this kind of launch is known, and says whether it was."""
+        if not self._known:
+            return False
+        try:
+            blocks, threads = shape
+            key, words = self._describe(threads, args)
+            run, handle, pack, get_stream, device, dependencies = self._known[key]
+            if not blocks or not dependencies.are_current():
+                return False
+            launch = pack(blocks, 1, 1, threads, 1, 1, 0, get_stream(device), len(words), *words)
+        except (KeyError, TypeError, ValueError, RuntimeError, struct.error):
+            return False
+        return bool(run(handle, launch)) or library.raise_last_error()
+
+    def remember(
+        self,
+        shape: Any,
+        args: Sequence[Any],
+        given: Arguments,
+        handle: int,
+        dependencies: Dependencies,
+    ) -> None:
+        """Notes a launch that the general path has made, if its key says all about it."""
+        torch = sys.modules.get("torch")
+        if not torch or len(args) != len(given.kinds) or type(shape[1]) is not int:
+            return
+        codes = ""
+        for value, kind in zip(args, given.kinds, strict=True):
+            if kind[0] == "array" and type(value) is torch.Tensor and kind[2]:
+                if kind[3] != (value.stride(-1) == 1):
+                    return
+                codes += "q" * (3 + 2 * kind[2])
+            elif kind[0] == "scalar" and type(value) in (int, float, bool) and kind[1].kind != "u":
+                codes += "d" if type(value) is float else "q"
+            elif kind[0] != "constant" or not (isinstance(kind[2], type) or type(value) is bool):
+                return
+        self._tensor = torch.Tensor
+        self._known[self._describe(shape[1], args)[0]] = (
+            library.load().gmemLaunch,
+            handle,
+            struct.Struct(f"9q{codes}").pack,
+            torch._C._cuda_getCurrentRawStream,
+            given.device,
+            dependencies,
+        )

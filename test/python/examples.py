@@ -1,0 +1,19 @@
+# The manual's Python examples and the README's check themselves.
+# REQUIRES: package
+# RUN: env GMEM_CACHE_DIR=%t.cache %python %s %source %t.py
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+root, script = map(Path, sys.argv[1:])
+examples = sorted((root / "docs/examples").glob("*.py"))
+assert len(examples) > 5
+for example in examples:
+    subprocess.run([sys.executable, example], check=True)
+for page in ("README.md", "docs/tutorial.md"):
+    script.write_text(
+        "\n".join(re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S))
+    )
+    subprocess.run([sys.executable, script], check=True)
