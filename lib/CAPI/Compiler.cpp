@@ -42,6 +42,7 @@ static std::vector<std::string> print(ArrayRef<Type> types) {
 static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
                              GMemResult &result) {
   PassManager prepare(module.getContext());
+  prepare.enableVerifier(false);
   prepare.addPass(createGMemPreparePass({options.chip}));
   if (failed(prepare.run(module)))
     return failure();
@@ -78,6 +79,22 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
   return success();
 }
 
+/// Loading the dialects is a tenth of a small compile, so a thread keeps its
+/// context. A context frees nothing, so it is replaced now and then.
+static MLIRContext &getContext() {
+  constexpr unsigned kMostUses = 64;
+  static thread_local std::unique_ptr<MLIRContext> context;
+  static thread_local unsigned uses = 0;
+  if (uses++ % kMostUses == 0) {
+    DialectRegistry registry;
+    registerPipelineDependencies(registry);
+    context = std::make_unique<MLIRContext>(registry,
+                                            MLIRContext::Threading::DISABLED);
+    context->printOpOnDiagnostic(false);
+  }
+  return *context;
+}
+
 const char *gmemGetVersion() { return GMEM_VERSION; }
 
 const char *gmemFindPtxas() {
@@ -96,10 +113,7 @@ GMemResult *gmemCompile(const char *source, size_t size, const char *name,
   if (failed(parsed))
     return result;
 
-  DialectRegistry registry;
-  registerPipelineDependencies(registry);
-  MLIRContext context(registry, MLIRContext::Threading::DISABLED);
-  context.printOpOnDiagnostic(false);
+  MLIRContext &context = getContext();
   StringRef text(source, source ? size : 0);
   text.consume_front("\xEF\xBB\xBF");
   llvm::SourceMgr sources;

@@ -74,13 +74,18 @@ static void eraseOutlinedHelpers(ModuleOp module) {
   }
 }
 
-/// Lets the inliner erase the functions that it has copied into their callers.
-static void hideCallees(gpu::GPUModuleOp module) {
+/// Lets the inliner erase the functions that it has copied into their callers,
+/// and says whether there are any calls.
+static bool hideCallees(gpu::GPUModuleOp module) {
   SymbolTable symbols(module);
-  module.walk([&](func::CallOp call) {
-    if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee()))
-      callee.setPrivate();
+  bool hasCalls = false;
+  module.walk([&](CallOpInterface op) {
+    hasCalls = true;
+    if (auto call = dyn_cast<func::CallOp>(*op))
+      if (auto callee = symbols.lookup<func::FuncOp>(call.getCallee()))
+        callee.setPrivate();
   });
+  return hasCalls;
 }
 
 /// Only the PTX manual says what hand-written NVVM needs, so it gets a version
@@ -135,7 +140,10 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
     OpPassManager outline(ModuleOp::getOperationName());
     outline.addPass(createGpuLaunchSinkIndexComputationsPass());
     outline.addPass(createGpuKernelOutliningPass());
-    if (failed(runPipeline(outline, module)))
+    bool hasLaunches =
+        module.walk([](gpu::LaunchOp) { return WalkResult::interrupt(); })
+            .wasInterrupted();
+    if (hasLaunches && failed(runPipeline(outline, module)))
       return signalPassFailure();
     eraseOutlinedHelpers(module);
 
@@ -145,8 +153,8 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
     SmallVector<gpu::GPUModuleOp> devices;
     module.walk([&](gpu::GPUModuleOp device) { devices.push_back(device); });
     for (gpu::GPUModuleOp device : devices) {
-      hideCallees(device);
-      if (failed(runPipeline(inliner, device)) || failed(setTarget(device)))
+      if ((hideCallees(device) && failed(runPipeline(inliner, device))) ||
+          failed(setTarget(device)))
         return signalPassFailure();
     }
     if (module.walk<WalkOrder::PreOrder>(checkPlace).wasInterrupted())

@@ -10,7 +10,6 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
-import tempfile
 from pathlib import Path
 
 from . import library
@@ -45,8 +44,10 @@ def compile_cached(source: str, options: str) -> bytes:
     image = library.compile_source(source, options)[0]
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-            draft = Path(scratch, "entry")
+        draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")
+        try:
             draft.write_bytes(seal(image))
             draft.replace(path)
+        except OSError:
+            draft.unlink()
     return image

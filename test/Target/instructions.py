@@ -91,12 +91,13 @@ def test_unknown_alignment_is_tested_and_a_promise_is_not():
 
 
 def test_constant_offsets_go_into_the_address_and_share_a_test():
-    text = ptx("""%j = arith.addi %at, %c512 : index
-        %u = gmem.load %f32s[%at] : vector<4xf32>
+    text = ptx("""%first = arith.muli %at, %c3 : index  %k = arith.muli %first, %c171 : index
+        %next = arith.addi %first, %c4 : index  %j = arith.muli %next, %c171 : index
+        %u = gmem.load %f32s[%k] : vector<4xf32>
         %v = gmem.load %f32s[%j] : vector<4xf32>
         %s = arith.addf %u, %v : vector<4xf32>
         gmem.store %s, %f32s[%n] {alignment = 16} : vector<4xf32>""")
-    assert re.search(r"ld.global.v4.b32 .*\+2048\]", text)
+    assert re.search(r"ld.global.v4.b32 .*\+2736\]", text)
     assert len(re.findall(r"and.b\d+\s.*, 15;", text)) == 1
 
 
@@ -235,6 +236,15 @@ def test_shared_memory_takes_a_constant_offset():
     assert re.search(
         r"k: \d+ registers, 128 bytes of shared memory, 0 bytes of spill", result.stderr
     )
+
+
+def test_dynamic_shared_memory_lies_after_the_static():
+    space = "memref<?xi8, #gpu.address_space<workgroup>>"
+    text = ptx(
+        f"%m = gpu.dynamic_shared_memory : {space}\n%r = memref.load %m[%at]: {space}"
+        + keep("%r", "i8")
+    )
+    assert ".extern .shared .align 16" in text
 
 
 def test_options():

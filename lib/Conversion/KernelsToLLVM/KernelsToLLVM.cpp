@@ -149,9 +149,24 @@ struct ConvertKernelsToLLVMPass
     // Nothing is illegal here, so that what is left gets a better message.
     target.addLegalDialect<NVVM::NVVMDialect>();
     target.addLegalOp<gpu::GPUModuleOp>();
-    if (failed(applyPartialConversion(module, target, std::move(patterns))) ||
+    ConversionConfig config;
+    config.allowPatternRollback = false;
+    config.foldingMode = DialectConversionFoldingMode::Never;
+    if (failed(applyPartialConversion(module, target, std::move(patterns),
+                                      config)) ||
         failed(checkConverted(module)) || failed(checkSharedMemory(module)))
       return signalPassFailure();
+
+    // Upstream makes dynamic shared memory internal. It is then a static array
+    // of no bytes, on top of which lie the kernel's other buffers.
+    for (auto global : module.getOps<LLVM::GlobalOp>()) {
+      auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
+      if (global.getAddrSpace() != 3 || !array || array.getNumElements())
+        continue;
+      global.setLinkage(LLVM::Linkage::External);
+      global.setAlignment(
+          std::max<uint64_t>(16, global.getAlignment().value_or(1)));
+    }
 
     // Any of them may reach a collective. LLVM clears the mark where none does.
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())

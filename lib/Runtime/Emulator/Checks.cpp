@@ -71,8 +71,9 @@ uint64_t Footprint::countFrom(uint64_t offset, size_t rank) const {
     return offset < runBytes ? runBytes - offset : 0;
   // Slices may interleave, so try each that reaches this far.
   const Dimension &outer = dimensions[rank - 1];
-  for (uint64_t i = std::min(offset / outer.stride, outer.size - 1) + 1;
-       i-- > 0 && offset - i * outer.stride < outer.span;)
+  uint64_t last = std::min(offset / outer.stride, outer.size - 1);
+  for (uint64_t i = last; i <= last && offset - i * outer.stride < outer.span;
+       --i)
     if (uint64_t count = countFrom(offset - i * outer.stride, rank - 1))
       return count;
   return 0;

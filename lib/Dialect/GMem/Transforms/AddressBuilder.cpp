@@ -38,11 +38,17 @@ AddressBuilder::Sum AddressBuilder::add(Sum lhs, Sum rhs) {
 }
 
 AddressBuilder::Sum AddressBuilder::scale(Sum sum, int64_t factor) {
-  if (sum.variable)
-    sum.variable = memoize(multiples, std::pair(sum.variable, factor), [&] {
-      return (Int(builder, sum.variable) * factor).get();
-    });
-  return {sum.variable, sum.constant * factor};
+  if (!sum.variable || factor == 1)
+    return {sum.variable, sum.constant * factor};
+  // A multiple is the same value however many steps it is reached in.
+  Multiple key = origins.lookup_or(sum.variable, Multiple(sum.variable, 1));
+  key.second *= factor;
+  Value product = memoize(multiples, key, [&] {
+    Int made = Int(builder, key.first) * static_cast<int64_t>(key.second);
+    origins.try_emplace(made, key);
+    return made.get();
+  });
+  return {product, sum.constant * factor};
 }
 
 AddressBuilder::Sum AddressBuilder::toBytes(Sum position,
@@ -62,14 +68,20 @@ Value AddressBuilder::toValue(Sum sum, Type type) {
 
 // Index arithmetic wraps as addresses do, so these identities always hold.
 AddressBuilder::Sum AddressBuilder::decompose(Value value, unsigned depth) {
-  constexpr unsigned kMaxDepth = 6;
+  // Steps by a constant count for little. Otherwise two positions a constant
+  // apart would be cut off at different ops, and get different bases.
+  constexpr unsigned kMaxDepth = 96;
+  constexpr unsigned kForkDepth = 16;
   if (std::optional<int64_t> constant = getConstantIntValue(value))
     return {nullptr, static_cast<uint64_t>(*constant)};
   Operation *op = value.getDefiningOp();
-  if (depth == kMaxDepth || !isa_and_present<arith::AddIOp, arith::SubIOp,
+  if (depth >= kMaxDepth || !isa_and_present<arith::AddIOp, arith::SubIOp,
                                              arith::MulIOp, arith::ShLIOp>(op))
     return {value};
 
+  if (llvm::none_of(op->getOperands(),
+                    [](Value v) { return getConstantIntValue(v); }))
+    depth += kForkDepth;
   Sum lhs = decompose(op->getOperand(0), depth + 1);
   Sum rhs = decompose(op->getOperand(1), depth + 1);
   if (isa<arith::AddIOp>(op))

@@ -15,8 +15,6 @@ using namespace mlir;
 using namespace mlir::warp;
 using gmem::Direction;
 using gmem::EffectList;
-using gmem::parseKeyword;
-using gmem::printKeyword;
 
 static LogicalResult verifyWidth(Operation *op, uint64_t width) {
   if (llvm::isPowerOf2_64(width) && width <= kWarpSize)
@@ -355,6 +353,9 @@ LogicalResult ReduxOp::verify() {
 LogicalResult ReduxOp::canonicalize(ReduxOp op, PatternRewriter &rewriter) {
   return eraseIfUnused(op, rewriter);
 }
+
+using gmem::parseKeyword;
+using gmem::printKeyword;
 
 #define GET_OP_CLASSES
 #include "gmem/Dialect/Warp/IR/WarpOps.cpp.inc"

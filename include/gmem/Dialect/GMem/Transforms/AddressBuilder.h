@@ -58,7 +58,9 @@ private:
 
   ImplicitLocOpBuilder &builder;
   DenseMap<std::pair<Value, Value>, Value> sums, products;
-  DenseMap<std::pair<Value, int64_t>, Value> multiples;
+  using Multiple = std::pair<Value, uint64_t>;
+  DenseMap<Multiple, Value> multiples;
+  DenseMap<Value, Multiple> origins;
   DenseMap<Value, Value> widened;
 
   struct Layout {
