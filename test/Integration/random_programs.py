@@ -31,7 +31,7 @@ class Kernel:
     def __init__(self, draw):
         self.draw, self.count = draw, 0
         self.element = draw(pick(["i8", "i16", "i32", "i64"]))
-        self.items = draw(pick([1, 2, 3, 4, 7, 8, 12, 16]))
+        self.items = draw(pick([1, 2, 3, 4, 6, 7, 8, 12, 16]))
         self.type = vector(self.element, self.items)
         self.memref = f"memref<?x{self.element}>"
 

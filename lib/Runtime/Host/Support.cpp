@@ -30,8 +30,8 @@ template <APFloat::Semantics Format>
 struct Float16 {
   uint16_t bits;
 
-  friend std::ostream &operator<<(std::ostream &os, Float16 number) {
-    return os << decode(APFloat::EnumToSemantics(Format), number.bits);
+  operator double() const {
+    return decode(APFloat::EnumToSemantics(Format), bits);
   }
 };
 } // namespace

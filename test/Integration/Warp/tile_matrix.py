@@ -145,6 +145,8 @@ def unusual(count):
         yield case
 
 
-run_cases(add, sample(matrix, 240) + sample(unusual(1500), 240))
+# Runs of two bytes, of which a register holds two.
+halves = [("i8", 6, 16, "rotated", None, "", guards) for guards in ("", "valid same")]
+run_cases(add, sample(matrix, 240) + sample(unusual(1500), 240) + halves)
 for chip in other_chips("sm_100"):
     run_cases(add, sample(unusual(300), 40), chip)

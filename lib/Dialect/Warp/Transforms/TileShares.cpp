@@ -143,9 +143,13 @@ Words Shares::addEdges(Words mine, ArrayRef<Int> edges) const {
     return edge;
   };
   auto put = [&](Words &into, const Words &edge, unsigned offset, Int isHere) {
-    for (auto [i, word] : llvm::enumerate(edge.registers))
-      into.registers[offset / 4 + i] =
-          isHere.select(word, into.registers[offset / 4 + i]);
+    // A chunk of two bytes shares its register with another.
+    int64_t kept = chunk < 4 ? ~(int64_t{0xffff} << 8 * (offset % 4)) : 0;
+    for (auto [i, word] : llvm::enumerate(edge.registers)) {
+      Int &old = into.registers[offset / 4 + i];
+      old =
+          isHere.select((old & kept) | (word << 8 * int64_t{offset % 4}), old);
+    }
   };
   Words tail = assemble(0);
   for (unsigned offset = size.getConstant() == ring ? share - chunk : 0;
