@@ -109,7 +109,7 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
   SmallString<128> log;
   llvm::FileRemover removers[3];
   for (auto [remover, path] :
-       llvm::zip(removers, ArrayRef{&input, &output, &log})) {
+       llvm::zip(removers, std::array{&input, &output, &log})) {
     if (std::error_code error = sys::fs::createTemporaryFile("gmem", "", *path))
       return emitError(loc)
              << "cannot make a temporary file: " << error.message();

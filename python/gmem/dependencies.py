@@ -55,6 +55,8 @@ class Dependencies:
 
     def _watch(self, scope: Mapping[str, Any], names: set[str]) -> None:
         for name in names & scope.keys():
+            if isinstance(scope[name], ModuleType) and _is_library(scope[name]):
+                continue
             self._entries.append((scope, name, scope[name]))
             self._follow(scope[name], names)
 

@@ -31,8 +31,8 @@ class Shortcut:
             kind = type(value)
             if kind is self._tensor:
                 address, strides = value.data_ptr(), value.stride()
-                key += (value.dtype, value.get_device(), value.is_neg(), address & 7)
-                key += (len(strides), strides[-1:] == (1,))
+                layout = len(strides) if strides and strides[-1] == 1 else ~len(strides)
+                key += (value.dtype, value.get_device(), value.is_neg(), address & 7, layout)
                 words += (address, address, 0, *value.shape, *strides)
             elif not is_constant and (kind is int or kind is float or kind is bool):
                 key.append(kind)

@@ -1,5 +1,6 @@
 """The host's time to compile the softmax from cold and to launch it, beside Triton's."""
 
+import itertools
 import os
 import statistics
 import tempfile
@@ -20,12 +21,13 @@ from . import triton_kernels
 ROWS, COLUMNS, LAUNCHES = 8, 2048, 2000
 
 
-def time_once(work: Callable[[], None]) -> float:
+def time_calls(work: Callable[[], None], count: int) -> float:
     torch.cuda.synchronize()
     start = time.perf_counter()
-    work()
+    for _ in range(count):
+        work()
     torch.cuda.synchronize()
-    return time.perf_counter() - start
+    return (time.perf_counter() - start) / count
 
 
 def measure() -> dict[str, Any]:
@@ -43,28 +45,25 @@ def measure() -> dict[str, Any]:
         kernel = triton.jit(triton_kernels.softmax.fn)
         return lambda: kernel[ROWS,](x, out, COLUMNS, COLUMNS)
 
-    results: dict[str, Any] = {"compile_ms": {}, "launch_us": {}}
-    for name, make in (("gmem", make_ours), ("triton", make_theirs)):
-        times = []
-        for _ in range(7):
-            with (
-                tempfile.TemporaryDirectory() as folder,
-                mock.patch.dict(os.environ, GMEM_CACHE_DIR=folder, TRITON_CACHE_DIR=folder),
-            ):
-                # Triton also builds a launcher with the C compiler, once for each
-                # signature. Another block size gets that out of the way.
-                if name == "triton":
-                    triton.jit(triton_kernels.softmax.fn)[ROWS,](x, out, COLUMNS, 2 * COLUMNS)
-                out.zero_()
-                launch = make()
-                times.append(time_once(launch))
-            torch.testing.assert_close(out, torch.softmax(x, 1))
-
-        def launch_many(launch: Callable[[], None] = launch) -> None:
-            for _ in range(LAUNCHES):
-                launch()
-
-        results["compile_ms"][name] = round(1e3 * statistics.median(times), 1)
-        each = statistics.median(time_once(launch_many) for _ in range(7)) / LAUNCHES
-        results["launch_us"][name] = round(1e6 * each, 1)
-    return results
+    # The two take turns, so that a busy host slows both alike.
+    makers = {"gmem": make_ours, "triton": make_theirs}
+    compiles: dict[str, list[float]] = {name: [] for name in makers}
+    launches: dict[str, list[float]] = {name: [] for name in makers}
+    for _, (name, make) in itertools.product(range(15), makers.items()):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            mock.patch.dict(os.environ, GMEM_CACHE_DIR=folder, TRITON_CACHE_DIR=folder),
+        ):
+            # Triton also builds a launcher with the C compiler, once for each
+            # signature. Another block size gets that out of the way.
+            if name == "triton":
+                triton.jit(triton_kernels.softmax.fn)[ROWS,](x, out, COLUMNS, 2 * COLUMNS)
+            out.zero_()
+            launch = make()
+            compiles[name].append(1e3 * time_calls(launch, 1))
+        torch.testing.assert_close(out, torch.softmax(x, 1))
+        launches[name].append(1e6 * time_calls(launch, LAUNCHES))
+    return {
+        figure: {name: round(statistics.median(times), 1) for name, times in samples.items()}
+        for figure, samples in (("compile_ms", compiles), ("launch_us", launches))
+    }

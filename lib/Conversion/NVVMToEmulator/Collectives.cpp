@@ -65,7 +65,7 @@ static Value decode(ImplicitLocOpBuilder &builder, Value bits, Type type) {
     Value flag = LLVM::LShrOp::create(
         builder, bits, LLVM::ConstantOp::create(builder, bits.getType(), 32));
     Value result = LLVM::PoisonOp::create(builder, type);
-    for (auto [i, part] : llvm::enumerate(ArrayRef{bits, flag}))
+    for (auto [i, part] : llvm::enumerate(std::array{bits, flag}))
       result = LLVM::InsertValueOp::create(
           builder, result, decode(builder, part, pair.getBody()[i]),
           static_cast<int64_t>(i));
