@@ -48,17 +48,13 @@ def find_error_lines(command, source, pattern):
     return {int(line) for line in re.findall(pattern, result.stderr)}
 
 
-# Sibling modules are verified side by side, so each reports its own error.
-source = "\n".join(f"module {{ {wrap(0, [spell(case, 0)])} }}" for case in CASES)
-flags = ["--mlir-print-op-on-diagnostic=false", "--split-input-file"]
-lines = source.split("\n")
+# Functions are verified side by side, so each reports its own error.
 refused = set()
-for start in range(0, len(lines), 4000):
-    chunk = "\n// -----\n".join(lines[start : start + 4000])
-    found = find_error_lines(
-        ["gmem-opt", *flags], chunk, r"split at <stdin>:(\d+) offset :\d+:\d+: error"
-    )
-    refused |= {start + line // 2 for line in found}
+for start in range(0, len(CASES), 2000):
+    source = "\n".join(wrap(i, [spell(c, 0)]) for i, c in enumerate(CASES[start : start + 2000]))
+    command = ["gmem-opt", "--mlir-print-op-on-diagnostic=false", "-o", "/dev/null"]
+    found = find_error_lines(command, source, r"<stdin>:(\d+):\d+: error: 'gmem")
+    refused |= {start + line - 1 for line in found}
 accepted = [case for i, case in enumerate(CASES) if i not in refused]
 print(len(accepted), "accepted and", len(refused), "refused")
 assert len(accepted) > 1000 and len(refused) > 1000
