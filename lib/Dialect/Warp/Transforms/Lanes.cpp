@@ -24,9 +24,10 @@ Lanes::Lanes(ImplicitLocOpBuilder &builder, unsigned width, Value mask)
 
 Value Lanes::getMeetingMask() const {
   // All lanes come to a kernel's first block, and a constant mask spares the
-  // hardware a search for the lanes that share it.
+  // hardware a search for the lanes that share it. A branch that is still being
+  // built has no parent.
   Block *block = builder.getBlock();
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(block->getParentOp());
+  auto kernel = dyn_cast_if_present<gpu::GPUFuncOp>(block->getParentOp());
   return !isMaskGiven && kernel && kernel.isKernel() && block->isEntryBlock()
              ? lane.like(-1)
              : members;
