@@ -51,6 +51,8 @@ if has_package:
     config.available_features.add("package")
 if has_package and os.path.exists(os.path.join(build, "CMakeCache.txt")):
     config.available_features.add("build-tree")
+if not has_package:
+    config.available_features.add("sanitized")
 # MLIR's libraries are not instrumented, and must be free to use what LLVM's inline
 # allocators poison.
 config.environment["ASAN_OPTIONS"] = "allow_user_poisoning=0:detect_stack_use_after_return=0"

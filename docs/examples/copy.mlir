@@ -48,6 +48,11 @@ module attributes {gpu.container_module} {
     %last = vector.load %output[%c995] : memref<?xf16>, vector<4xf16>
     vector.print %first : vector<4xf16>
     vector.print %last : vector<4xf16>
+
+    gpu.dealloc %x : memref<?xf16>
+    gpu.dealloc %y : memref<?xf16>
+    memref.dealloc %input : memref<?xf16>
+    memref.dealloc %output : memref<?xf16>
     return
   }
 }

@@ -11,6 +11,7 @@
 #include "gmem/Target/FatalErrors.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
 #include "llvm/Support/SourceMgr.h"
@@ -54,7 +55,8 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
   buildDevicePipeline(passes, options);
-  if (failed(passes.run(module)))
+  // Upstream's conversions can make ops that LLVM would crash on.
+  if (failed(passes.run(module)) || failed(verify(module)))
     return failure();
   module.walk([&](LLVM::LLVMFuncOp kernel) {
     if (kernel->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))

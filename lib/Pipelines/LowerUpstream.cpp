@@ -5,7 +5,9 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arithmetic.h"
+#include "gmem/Dialect/GMem/Transforms/Greedy.h"
 #include "gmem/Pipelines/Pipelines.h"
+#include "gmem/Target/Limits.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
@@ -18,7 +20,6 @@
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMLOWERUPSTREAMPASS
@@ -68,6 +69,8 @@ namespace {
 struct LowerUpstreamPass
     : gmem::impl::GMemLowerUpstreamPassBase<LowerUpstreamPass> {
   void runOnOperation() override {
+    if (failed(gmem::checkVectorSizes(getOperation())))
+      return signalPassFailure();
     RewritePatternSet patterns(&getContext());
     populateVectorPatterns(patterns);
     populateGpuRewritePatterns(patterns);
@@ -76,10 +79,7 @@ struct LowerUpstreamPass
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     gmem::populateArithmeticPatterns(patterns);
     patterns.add(erasePrefetch);
-    // Merging identical blocks would merge the collectives in them.
-    GreedyRewriteConfig config;
-    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns), config);
+    gmem::rewriteDeviceCode(getOperation(), std::move(patterns));
   }
 };
 } // namespace

@@ -8,6 +8,7 @@
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Chip.h"
+#include "gmem/Target/Limits.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -39,9 +40,10 @@ static void nameLaunches(ModuleOp module) {
     auto host = launch->getParentOfType<FunctionOpInterface>();
     if (launch.getFunction() || !host)
       return;
-    std::string name = (host.getName() + "_kernel").str();
+    std::string stem = toPtxName(host.getName()) + "_kernel";
+    std::string name = stem;
     for (unsigned i = 0; !taken.insert(name).second; ++i)
-      name = (host.getName() + "_kernel_" + Twine(i)).str();
+      name = (stem + "_" + Twine(i)).str();
     launch.setFunction(name);
   });
 }

@@ -50,11 +50,23 @@ static Requirement getRequirement(Feature feature) {
     return {"redux.sync", 80, 70};
   case Feature::ReduxF32:
     return {"redux.sync on f32", 100, 86, /*familyOnly=*/true};
+  case Feature::LargeParameters:
+    return {"over 4 KiB of parameters", 75, 81};
   }
   llvm_unreachable("unknown feature");
 }
 
 ArrayRef<Chip> Chip::getAll() { return kChips; }
+
+std::optional<int64_t> Chip::countThreads(ArrayRef<int32_t> sizes) {
+  int64_t threads = 1;
+  for (int32_t size : sizes) {
+    threads *= size;
+    if (threads < 1 || threads > kMaxThreads)
+      return std::nullopt;
+  }
+  return threads;
+}
 
 bool Chip::has(Feature feature) const {
   Requirement needed = getRequirement(feature);
@@ -97,9 +109,20 @@ static NVVM::NVVMTargetAttr getTarget(gpu::GPUModuleOp module) {
   return {};
 }
 
+static unsigned getStatedPtx(NVVM::NVVMTargetAttr target) {
+  unsigned stated = 0;
+  if (target)
+    target.getFeatures().split("+ptx").second.consumeInteger(10, stated);
+  return stated;
+}
+
 FailureOr<Chip> Chip::of(Operation *op) {
   gpu::GPUModuleOp module = getGPUModule(op);
   NVVM::NVVMTargetAttr target = getTarget(module);
+  if (unsigned ptx = getStatedPtx(target);
+      ptx > 90 || ptx % 10 > (ptx / 10 == 6 ? 5 : 8))
+    return emitError(module.getLoc(), "unknown PTX version '+ptx")
+           << ptx << "'; leave it out, or use one up to 6.5, 7.8, 8.8 or 9.0";
   // A target that names no chip holds upstream's default.
   if (target &&
       target.getChip() != NVVM::NVVMTargetAttr::get(op->getContext()).getChip())
@@ -111,10 +134,8 @@ FailureOr<Chip> Chip::of(Operation *op) {
 }
 
 unsigned gmem::getPtxVersion(Operation *gpuModule, const Chip &chip) {
-  unsigned stated = 0;
-  if (NVVM::NVVMTargetAttr target = getTarget(getGPUModule(gpuModule)))
-    target.getFeatures().split("+ptx").second.consumeInteger(10, stated);
-  return std::max(stated, chip.getPtxVersion());
+  return std::max(getStatedPtx(getTarget(getGPUModule(gpuModule))),
+                  chip.getPtxVersion());
 }
 
 static void setTarget(gpu::GPUModuleOp module, const Chip &chip, unsigned ptx) {

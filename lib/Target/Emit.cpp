@@ -8,6 +8,7 @@
 
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/FatalErrors.h"
+#include "gmem/Target/Limits.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -16,10 +17,12 @@
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
+#include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -90,6 +93,39 @@ void Emitter::report(const llvm::DiagnosticInfo &info) {
   hasFailed = true;
 }
 
+/// Nothing outside the module could use a name that PTX does not allow.
+static void renameForPtx(llvm::Module &module) {
+  for (llvm::GlobalObject &object : module.global_objects()) {
+    std::string name = toPtxName(object.getName());
+    if (object.isDeclaration() || object.hasAppendingLinkage() ||
+        name == object.getName())
+      continue;
+    object.setLinkage(llvm::GlobalValue::InternalLinkage);
+    object.setName(name);
+  }
+}
+
+static LogicalResult verifyTranslation(llvm::Module &module, Location loc) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      auto *call = dyn_cast<llvm::CallInst>(&instruction);
+      if (!call || !call->isInlineAsm())
+        continue;
+      auto *code = cast<llvm::InlineAsm>(call->getCalledOperand());
+      if (llvm::Error error = llvm::InlineAsm::verify(
+              call->getFunctionType(), code->getConstraintString()))
+        return emitError(loc, "the inline asm `")
+               << code->getAsmString()
+               << "` is wrong: " << llvm::toString(std::move(error));
+    }
+  std::string problem;
+  llvm::raw_string_ostream os(problem);
+  if (llvm::verifyModule(module, &os))
+    return emitError(loc, "this is not valid LLVM IR: ")
+           << StringRef(problem).rtrim();
+  return success();
+}
+
 LogicalResult Emitter::add(gpu::GPUModuleOp source) {
   FailureOr<Chip> own = Chip::of(source);
   if (failed(own))
@@ -107,9 +143,13 @@ LogicalResult Emitter::add(gpu::GPUModuleOp source) {
         if (auto path = dyn_cast<StringAttr>(link))
           libraries.push_back(path);
 
-  std::unique_ptr<llvm::Module> next =
-      translateModuleToLLVMIR(source, context, source.getName());
+  // Its own verifier would print with no location.
+  std::unique_ptr<llvm::Module> next = translateModuleToLLVMIR(
+      source, context, source.getName(), /*disableVerification=*/true);
   if (!next)
+    return failure();
+  renameForPtx(*next);
+  if (failed(verifyTranslation(*next, source.getLoc())))
     return failure();
   sources.push_back(source);
   if (!module) {
@@ -175,6 +215,17 @@ LogicalResult Emitter::resolveCalls() {
                             << "' is called but not defined; define it in the "
                                "gpu.module, or link it through the target";
   }
+  // Dynamic shared memory is declared as an array of no bytes.
+  for (gpu::GPUModuleOp source : sources)
+    for (auto global : source.getOps<LLVM::GlobalOp>())
+      if (llvm::GlobalVariable *linked =
+              module->getNamedGlobal(global.getName());
+          linked && linked->isDeclaration() && !linked->use_empty() &&
+          global.getAddrSpace() != NVVM::NVVMMemorySpace::Shared)
+        return emitError(global.getLoc(), "'")
+               << global.getName()
+               << "' is used but not defined; give it a value, or make it "
+                  "'uninitialized'";
   return success();
 }
 

@@ -138,6 +138,16 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
     return Cubin{(*cubin)->getBuffer().str(), parseResources(**messages)};
   if (problem.empty() && messages)
     problem = (*messages)->getBuffer().trim();
+  // A line number would mean nothing, as the file is gone by now.
+  SmallVector<StringRef> parts;
+  unsigned number = 0;
+  if (llvm::Regex("line ([0-9]+); (error|fatal) *: ([^\n]*)")
+          .match(problem, &parts) &&
+      llvm::to_integer(parts[1], number)) {
+    while (number-- > 1)
+      ptx = ptx.split('\n').second;
+    problem = (parts[3] + ", in `" + ptx.split('\n').first.trim() + "`").str();
+  }
   return emitError(loc) << *ptxas << " failed for " << target
                         << " (gmem is made for CUDA 13.0 and later): "
                         << problem;

@@ -287,7 +287,7 @@ def jit(
 def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
     """Makes a function a kernel, or a helper of kernels.
 
-    `chip` replaces the device's own. `index32` promises that sizes and positions
-    fit in 32 bits. `line_info` puts source lines into the PTX.
+    `chip` replaces the device's own. `index32` promises that sizes, positions and
+    `int` arguments fit in 32 bits. `line_info` puts source lines into the PTX.
     """
     return Kernel(function, **options) if function else functools.partial(Kernel, **options)

@@ -25,7 +25,7 @@ class Shortcut:
         self._known: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def _describe(self, threads: Any, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
-        key = [threads, len(args)]
+        key = [threads]
         words: list[Any] = []
         for value, is_constant in zip(args, self._is_constant):  # noqa: B905 (it is slower)
             kind = type(value)
@@ -68,7 +68,7 @@ class Shortcut:
     ) -> None:
         """Notes a launch that the general path has made, if its key says all about it."""
         torch = sys.modules.get("torch")
-        if not torch or len(args) != len(given.kinds) or type(shape[1]) is not int:
+        if not torch or type(shape[1]) is not int:
             return
         codes = ""
         for value, kind in zip(args, given.kinds, strict=True):

@@ -23,5 +23,6 @@ func.func @main() {
   %all = vector.load %host[%c0] : memref<8xf32>, vector<8xf32>
   // CHECK: ( 2, 3, 4, 1, 1, 2, 3, 4 )
   vector.print %all : vector<8xf32>
+  memref.dealloc %host : memref<8xf32>
   return
 }

@@ -74,6 +74,11 @@ def add_accesses(p):
         x=range(3),
         element="f32",
     )
+    # The mask is folded away, after which lanes move each other's items.
+    body = f"""%m = vector.constant_mask [3] : vector<3xi1>
+      %v = warp.load blocked %x[%c1] mask %m : {I32}, vector<3xi32>
+      warp.store blocked %v, %y[%c0] mask %m : {I32}, vector<3xi32>"""
+    case(p, "full mask", body, 1 + np.arange(96))
     # LLVM would copy the 128 bytes only at the second store.
     body = f"""%v = vector.load %x[%c0] : {I32}, vector<32xi32>
       memref.store %i9, %x[%t] : {I32}
@@ -97,6 +102,15 @@ def add_orderings(p):
           scf.if %waits {{ {poll("%c0", f"{guard} order(volatile)")} memref.store %last#1, %y[%t] : {I32} }}
           else {{ gmem.store %i1, %x[%c0] order(volatile) : {I32}, i32 }}"""
         case(p, "polling", body, [1] * 32, threads=64)
+    # One logical warp waits for what another writes after a reduction.
+    body = f"""%waits = arith.cmpi ult, %t, %c16 : index
+      %own = scf.if %waits -> i32 {{ {poll("%c0", "order(volatile)")} scf.yield %last#1 : i32 }}
+      else {{ scf.yield %i2 : i32 }}
+      %sum, %total = warp.scan inclusive add %own {{width = 16}} : i32
+      %tells = arith.cmpi eq, %t, %c16 : index
+      gmem.store %total, %x[%c0] if %tells order(volatile) : {I32}, i32
+      memref.store %total, %y[%t] : {I32}"""
+    case(p, "independent warps", body, [512] * 16 + [32] * 16)
     body = f"""%reads = arith.cmpi eq, %b, %c0 : index
       scf.if %reads {{
         %before = gmem.load %x[%c0] l1(no_allocate) : {I32}, i32

@@ -42,6 +42,7 @@ func.func @main() {
   // CHECK: [0, 432]
   call @printMemrefI32(%any) : (memref<*xi32>) -> ()
   gpu.host_unregister %any : memref<*xi32>
+  memref.dealloc %total : memref<2xi32>
 
   // An offset past 2^31 bytes, from 32-bit indices, with async ops.
   %t0 = gpu.wait async

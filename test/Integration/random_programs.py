@@ -27,7 +27,9 @@ def draw_program(draw):
     body = get("v", "values", k.integer, k.items) + "%policy = gmem.policy evict_first\n"
     body += f"%padding = arith.constant 0{'.0' * ('f' in element)} : {element}\n"
     for name in "xy":
-        body += f"%{name} = memref.assume_alignment %{name}s, {k.pick(1, 32)} : memref<?x{element}>\n"
+        body += (
+            f"%{name} = memref.assume_alignment %{name}s, {k.pick(1, 32)} : memref<?x{element}>\n"
+        )
     last, run = draw_block(k, "%v", 0, k.between(2, 7))
     body += "".join(k.lines) + put(last[1:], "values", k.integer, k.items)
 
@@ -35,7 +37,7 @@ def draw_program(draw):
     values = random_bits(rng, element, THREADS, k.items)
     arrays = {"xs": (element, state["x"]), "ys": (element, state["y"])}
     arrays |= {"table": ("index", TABLE), "zeros": ("index", 0 * TABLE[:1])}
-    flags = ["--raise", *["--index32"] * k.pick(False, False, True)]
+    flags = ["--raise", *["--index32"] * k.pick(False, False, element != "index")]
     program = Program(chip if DEVICE == "emulator" else None, flags)
     # Shared memory for a forced transpose fits 1,024 threads only if lanes have little.
     is_known = k.items * k.bytes > 12 or k.maybe()

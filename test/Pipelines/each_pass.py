@@ -40,6 +40,26 @@ inputs += [
       gmem.store %5, %z[] : memref<f32>, f32
       gmem.store %6, %z[] : memref<f32>, f32
       gpu.return } }""",
+    """gpu.module @m { gpu.func @k(%x: memref<?xf32>, %i: index, %f: f32) kernel
+        attributes {known_block_size = array<i32: 0, -7, 2000000000>} {
+      %c0 = arith.constant 0 : index
+      %r = scf.for %j = %c0 to %i step %c0 iter_args(%v = %f) -> f32 {
+        %pair = gmem.load %x[%j] : memref<?xf32>, vector<2xf32>
+        %first = vector.extract %pair[0] : f32 from vector<2xf32>
+        scf.yield %first : f32
+      }
+      %all = gpu.all_reduce add %r uniform {} : (f32) -> f32
+      %at = warp.reduce %i : index { ^bb0(%a: index, %b: index):
+        %order = warp.order %x[%a] : memref<?xf32>
+        warp.yield %order : index }
+      warp.store blocked %all, %x[%at] {strategy = #warp.strategy<transpose>} : memref<?xf32>, f32
+      gpu.return } }""",
+    """gpu.module @m attributes {gmem.sites = [1]} { gpu.func @k(%x: memref<?x?xf32>, %i: index,
+        %f: f32, %a: i64) kernel {
+      gmem.pf L2 %a[0] loc(fused<99 : i32>["here"])
+      %v = vector.transfer_read %x[%i, %i], %f : memref<?x?xf32>, vector<100000x100000xf32>
+      vector.transfer_write %v, %x[%i, %i] : vector<100000x100000xf32>, memref<?x?xf32>
+      gpu.return } }""",
 ]
 
 

@@ -79,6 +79,15 @@ faults(
     gmem.st 4 %l to %a[12] : i32 loc(fused<0 : i32>["here"])""",
 )
 
+# The same of a prefetch ahead of a store.
+faults(
+    "prefetches 1 bytes .* which the source op did not ask for",
+    ADDRESS
+    + f"""gmem.pf L2 %a[12] loc(fused<0 : i32>["here"])
+    %v = vector.broadcast %l : i32 to vector<4xi32>
+    gmem.store %v, %x[%c0] valid %c3 : {TYPES}""",
+)
+
 USE = " gmem.store %r, %x[%t] : memref<?xi32>, i32 "
 SHUFFLE = "%r, %ok = warp.shuffle xor %l, %i1 {} : i32" + USE
 faults("lane 16, which is not in its member mask 0x0000ffff", SHUFFLE.format("mask %i65535"))

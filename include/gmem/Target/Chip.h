@@ -22,6 +22,8 @@ enum class Feature : uint8_t {
   Access256,
   Redux,
   ReduxF32,
+  /// More than `Chip::kMaxSmallParameterBytes` of them.
+  LargeParameters,
 };
 
 /// The one description of the targets. PTX versions are written as 10 × major +
@@ -33,6 +35,15 @@ public:
   static constexpr StringLiteral kAttrName = "gmem.chip";
   static constexpr unsigned kMaxThreads = 1024;
   static constexpr uint64_t kMaxStaticSharedBytes = 49152;
+  static constexpr uint64_t kMaxConstantBytes = 65536;
+  static constexpr uint64_t kMaxLocalBytes = 524288;
+  static constexpr uint64_t kMaxSmallParameterBytes = 4096;
+  static constexpr uint64_t kMaxParameterBytes = 32764;
+  /// The unit in which caches are filled.
+  static constexpr unsigned kSectorBytes = 32;
+
+  /// The threads in a block of these sizes, unless no chip has such a block.
+  static std::optional<int64_t> countThreads(ArrayRef<int32_t> sizes);
 
   constexpr Chip(StringLiteral name, unsigned sm, unsigned ptx)
       : name(name), sm(sm), ptx(ptx) {}

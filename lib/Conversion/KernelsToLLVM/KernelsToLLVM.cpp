@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Checks.h"
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
-#include "gmem/Target/Chip.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -50,69 +50,6 @@ struct NativeOp : OpConversionPattern<Op> {
 };
 } // namespace
 
-static LogicalResult checkBarePointers(gpu::GPUModuleOp module) {
-  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
-    for (Type type : kernel.getArgumentTypes())
-      if (auto memref = dyn_cast<BaseMemRefType>(type);
-          memref && !LLVMTypeConverter::canConvertToBarePtr(memref))
-        return emitError(kernel.getLoc(), "a bare pointer cannot stand for ")
-               << type
-               << "; give it a static shape and layout, or take an !llvm.ptr "
-                  "and use 'gmem.view'";
-  return success();
-}
-
-static LogicalResult checkConverted(gpu::GPUModuleOp module) {
-  auto isDone = [](Operation *op) {
-    return isa<gpu::GPUModuleOp, UnrealizedConversionCastOp>(op) ||
-           isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(
-               op->getDialect()) ||
-           isa<LdOp, StOp, PfOp, PolicyOp, RequestOp>(op);
-  };
-  WalkResult result =
-      module.walk<WalkOrder::PreOrder>([&](Operation *op) -> WalkResult {
-        if (isDone(op))
-          return WalkResult::advance();
-        InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");
-        if (op->getNumOperands())
-          error << " with operands of type " << op->getOperandTypes();
-        error << "; lower it to arith, math, memref, vector or LLVM ops of "
-                 "common types first";
-        return WalkResult::interrupt();
-      });
-  return failure(result.wasInterrupted());
-}
-
-/// Upstream takes a shared-memory limit on trust, and ptxas would report it.
-static LogicalResult checkSharedMemory(gpu::GPUModuleOp module) {
-  DataLayout layout(module);
-  SymbolTable symbols(module);
-  for (auto kernel : module.getOps<LLVM::LLVMFuncOp>()) {
-    llvm::SetVector<Operation *> reached;
-    reached.insert(kernel);
-    uint64_t bytes = 0;
-    for (size_t i = 0; i < reached.size(); ++i) {
-      if (auto global = dyn_cast<LLVM::GlobalOp>(reached[i]);
-          global && global.getAddrSpace() == 3)
-        bytes = llvm::alignTo(bytes, global.getAlignment().value_or(1)) +
-                layout.getTypeSize(global.getType());
-      if (auto uses = SymbolTable::getSymbolUses(reached[i]))
-        for (const SymbolTable::SymbolUse &use : *uses)
-          if (Operation *symbol =
-                  symbols.lookup(use.getSymbolRef().getRootReference()))
-            reached.insert(symbol);
-    }
-    if (bytes > Chip::kMaxStaticSharedBytes)
-      return emitError(kernel.getLoc())
-             << "'" << kernel.getName() << "' needs " << bytes
-             << " bytes of static shared memory, its tiles' included, but the "
-                "limit is "
-             << Chip::kMaxStaticSharedBytes
-             << "; use less, or use gpu.dynamic_shared_memory";
-  }
-  return success();
-}
-
 namespace {
 struct ConvertKernelsToLLVMPass
     : gmem::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
@@ -121,7 +58,7 @@ struct ConvertKernelsToLLVMPass
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     MLIRContext *context = &getContext();
-    if (barePointers && failed(checkBarePointers(module)))
+    if (failed(checkBeforeConversion(module, barePointers)))
       return signalPassFailure();
     LowerToLLVMOptions options(context, DataLayout(module));
     options.useBarePtrCallConv = barePointers;
@@ -154,7 +91,7 @@ struct ConvertKernelsToLLVMPass
     config.foldingMode = DialectConversionFoldingMode::Never;
     if (failed(applyPartialConversion(module, target, std::move(patterns),
                                       config)) ||
-        failed(checkConverted(module)) || failed(checkSharedMemory(module)))
+        failed(checkAfterConversion(module)))
       return signalPassFailure();
 
     // Upstream makes dynamic shared memory internal. It is then a static array
@@ -168,10 +105,14 @@ struct ConvertKernelsToLLVMPass
           std::max<uint64_t>(16, global.getAlignment().value_or(1)));
     }
 
-    // Any of them may reach a collective. LLVM clears the mark where none does.
-    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
+      // Any may reach a collective. LLVM clears the mark where none does.
       if (!function.getName().starts_with("__nv_"))
         function.setConvergent(true);
+      // A known block size becomes a bound, and PTX takes only one of the two.
+      if (function->hasAttr(NVVM::NVVMDialect::getReqntidAttrName()))
+        function->removeAttr(NVVM::NVVMDialect::getMaxntidAttrName());
+    }
   }
 };
 } // namespace

@@ -58,7 +58,7 @@ static Value checkInstruction(EmulatorConverter &c, Op op, unsigned bytes,
     size = LLVM::SelectOp::create(builder, on, size, c.i32(0));
     pointer = LLVM::SelectOp::create(builder, on, pointer, c.getTemporary(32));
   }
-  std::optional<int> site = SiteTable::getMark(op);
+  std::optional<int> site = c.sites.getMark(op);
   c.call("gmemEmuAccess", {},
          {c.i32(site ? *site : c.sites.add(op)), c.i32(c.numInstructions++),
           address, size, c.i32(bytes),
@@ -95,6 +95,14 @@ static void convertStore(EmulatorConverter &c, StOp op) {
   storeAll(c.builder, checkInstruction(c, op, op.getBytes(), kWrites), words);
 }
 
+/// A prefetch that no prefetch asked for is the compiler's, ahead of a store.
+static void convertPrefetch(EmulatorConverter &c, PfOp op) {
+  std::optional<int> site = c.sites.getMark(op);
+  bool isAhead =
+      site && c.sites.getOpName(*site) != PrefetchOp::getOperationName();
+  checkInstruction(c, op, 1, isAhead ? kPrefetches | kAhead : kPrefetches);
+}
+
 static void convertRequest(EmulatorConverter &c, RequestOp op) {
   Value fields = c.getTemporary(8 * op.getFields().size());
   storeAll(c.builder, fields, op.getFields());
@@ -127,7 +135,7 @@ bool EmulatorConverter::convertMemoryOp(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](LdOp op) { convertLoad(*this, op); })
       .Case([&](StOp op) { convertStore(*this, op); })
-      .Case([&](PfOp op) { checkInstruction(*this, op, 1, kPrefetches); })
+      .Case([&](PfOp op) { convertPrefetch(*this, op); })
       .Case([&](RequestOp op) { convertRequest(*this, op); })
       .Case([&](PolicyOp op) {
         op->replaceAllUsesWith(LLVM::ZeroOp::create(builder, op.getType()));

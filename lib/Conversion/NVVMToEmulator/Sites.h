@@ -17,7 +17,8 @@ class SiteTable {
 public:
   explicit SiteTable(Operation *module) : module(module) {
     if (auto known = module->getAttrOfType<ArrayAttr>(emulator::kSitesAttrName))
-      llvm::append_range(sites, known);
+      llvm::append_range(
+          sites, llvm::make_filter_range(known, llvm::IsaPred<NameLoc>));
   }
   SiteTable(const SiteTable &) = delete;
   SiteTable &operator=(const SiteTable &) = delete;
@@ -38,10 +39,15 @@ public:
                              builder.getI32IntegerAttr(site)));
   }
 
-  static std::optional<int> getMark(Operation *op) {
+  std::optional<int> getMark(Operation *op) const {
     auto marked = dyn_cast<FusedLocWith<IntegerAttr>>(op->getLoc());
-    return marked ? std::optional<int>(marked.getMetadata().getInt())
-                  : std::nullopt;
+    if (!marked || marked.getMetadata().getValue().uge(sites.size()))
+      return std::nullopt;
+    return marked.getMetadata().getValue().getZExtValue();
+  }
+
+  StringRef getOpName(int site) const {
+    return cast<NameLoc>(sites[site]).getName();
   }
 
 private:

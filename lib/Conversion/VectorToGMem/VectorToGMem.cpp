@@ -7,7 +7,9 @@
 #include "Masks.h"
 #include "gmem/Analysis/MemoryOrigin.h"
 #include "gmem/Conversion/Passes.h"
+#include "gmem/Dialect/GMem/Transforms/Greedy.h"
 #include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Target/Limits.h"
 #include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -17,7 +19,6 @@
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_CONVERTVECTORTOGMEMPASS
@@ -318,9 +319,8 @@ struct ConvertVectorToGMemPass
   }
 
   void runOnOperation() override {
-    // Merging identical blocks would merge the collectives in them.
-    GreedyRewriteConfig config;
-    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
+    if (failed(checkVectorSizes(getOperation())))
+      return signalPassFailure();
     // Kernels with nothing to raise are left exactly as they were written.
     for (auto function : getOperation().getOps<FunctionOpInterface>()) {
       WalkResult found = function.walk([](Operation *op) {
@@ -332,7 +332,7 @@ struct ConvertVectorToGMemPass
       if (!found.wasInterrupted())
         continue;
       for (const FrozenRewritePatternSet &patterns : stages)
-        (void)applyPatternsGreedily(function, patterns, config);
+        rewriteDeviceCode(function, patterns);
       function.walk(remarkOnLeftover);
     }
   }

@@ -91,7 +91,8 @@ Handle mgpuModuleLoadJIT(const void *ptx, int) {
 /// is also the last chance to report a kernel that nothing waited for.
 void mgpuModuleUnload(Handle module) {
   constexpr Result kDeinitialized = 4;
-  if (Driver::get().cuCtxSynchronize() == kDeinitialized)
+  Handle context = nullptr;
+  if (Driver::get().cuCtxGetCurrent(&context) == kDeinitialized)
     return;
   run("running a kernel", &Driver::cuCtxSynchronize);
   run("unloading a gpu.binary", &Driver::cuModuleUnload, module);

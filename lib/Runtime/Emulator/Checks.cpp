@@ -90,36 +90,48 @@ std::optional<uint64_t> Footprint::findOutside(Range range) const {
   return std::nullopt;
 }
 
-static void meetForTile(Grid &grid, uint32_t site, const Request &request,
+static const int64_t *getRuns(const Request &request) {
+  return reinterpret_cast<const int64_t *>(&request + 1) + 2 * request.rank;
+}
+
+static llvm::ArrayRef<int64_t> getMask(const Request &request) {
+  return {getRuns(request) + (request.hasOffsets ? request.length : 0),
+          static_cast<size_t>(request.hasMask ? request.length : 0)};
+}
+
+/// Checks that the lanes agree on the tile, and says whether it is unmasked in
+/// all of them. Any lane may then move any element.
+static bool meetForTile(Grid &grid, uint32_t site, const Request &request,
                         int64_t count) {
   unsigned width = request.lanes;
   unsigned first = grid.getThread().getLane() & -width;
   uint32_t mask = llvm::maskTrailingOnes<uint32_t>(width) << first;
   uint64_t address = count ? request.address : 0;
-  uint64_t result = grid.meet(
-      {site, Collective::Tile, mask, address, static_cast<uint32_t>(count)});
+  uint64_t result = grid.meet({site, Collective::Tile, mask, address,
+                               static_cast<uint32_t>(count),
+                               llvm::is_contained(getMask(request), 0)});
   if (uint32_t missing = mask & ~result)
     grid.fail(site,
               formatv("needs every lane of its logical warp, but lane {0} "
                       "has exited or does not exist",
                       llvm::countr_zero(missing)));
-  if (result >> 32 == 0)
+  if (!(result & kPredicateBit))
     grid.fail(site,
               formatv("has a base or count that differs from that of lane "
                       "{0} of the same logical warp: {1} elements at {2}",
                       first, count, grid.job.memory.describe(request.address)));
+  return !(result & kMaskedBit);
 }
 
 /// Calls `visit` with the address of each run that has elements switched on,
 /// and with each range of those.
 static void forEachWanted(const Request &request, int64_t count, unsigned lane,
+                          llvm::ArrayRef<int64_t> mask,
                           llvm::function_ref<void(uint64_t, Range)> visit) {
-  const int64_t *runs =
-      reinterpret_cast<const int64_t *>(&request + 1) + 2 * request.rank;
-  const int64_t *mask = runs + (request.hasOffsets ? request.length : 0);
+  const int64_t *runs = getRuns(request);
   uint64_t bytes = request.elementBytes;
   uint64_t address = request.address;
-  if (!request.hasOffsets && !request.hasMask) {
+  if (!request.hasOffsets && mask.empty()) {
     if (count)
       visit(address, {address, address + count * bytes});
     return;
@@ -127,7 +139,7 @@ static void forEachWanted(const Request &request, int64_t count, unsigned lane,
   for (int64_t i = 0; i < request.length; ++i) {
     int64_t position = request.isStriped ? i * request.lanes + lane
                                          : lane * request.length + i;
-    if (position >= count || (request.hasMask && !mask[i]))
+    if (position >= count || (!mask.empty() && !mask[i]))
       continue;
     if (request.hasOffsets)
       visit(runs[i], {runs[i], runs[i] + request.runLength * bytes});
@@ -143,6 +155,31 @@ static bool isGlobal(const Grid &grid, Range range) {
          grid.job.globals.contains(range.first, size);
 }
 
+static bool isWanted(const Worker &worker, uint32_t site, Range range) {
+  if (site >= worker.wanted.size())
+    return false;
+  const auto &wanted = worker.wanted[site];
+  const Range *after =
+      llvm::upper_bound(wanted, Range{range.first, UINT64_MAX});
+  return after != wanted.begin() && range.second <= std::prev(after)->second;
+}
+
+[[noreturn]] static void failAccess(Grid &grid, uint32_t site, uint32_t flags,
+                                    Range range, llvm::StringRef problem) {
+  llvm::StringRef verb = flags & kWrites ? "writes" : "reads";
+  grid.fail(site, formatv("{0} {1} bytes at {2}, {3}",
+                          flags & kPrefetches ? "prefetches" : verb,
+                          range.second - range.first,
+                          grid.job.memory.describe(range.first), problem));
+}
+
+static void checkWanted(Grid &grid, uint32_t site, uint32_t flags,
+                        Range range) {
+  if (!isWanted(*grid.getThread().worker, site, range))
+    failAccess(grid, site, flags, range,
+               "which the source op did not ask for; this is a bug in gmem");
+}
+
 void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
   Grid &grid = Grid::get();
   const Memory &memory = grid.job.memory;
@@ -151,8 +188,9 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
                       ? std::clamp<int64_t>(request->valid, 0,
                                             request->length * request->lanes)
                       : 0;
-  if (request->lanes > 1)
-    meetForTile(grid, site, *request, count);
+  llvm::ArrayRef<int64_t> mask = getMask(*request);
+  if (request->lanes > 1 && meetForTile(grid, site, *request, count))
+    mask = {};
   if (grid.job.report)
     ++thread.block->trace.turns[{thread.index, site}];
 
@@ -178,7 +216,8 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
                               request->alignment, memory.describe(run)));
     wanted.push_back(range);
   };
-  forEachWanted(*request, count, thread.getLane() % request->lanes, check);
+  forEachWanted(*request, count, thread.getLane() % request->lanes, mask,
+                check);
 
   llvm::sort(wanted);
   size_t kept = 0;
@@ -189,15 +228,12 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
       wanted[kept++] = range;
   }
   wanted.resize(kept);
-}
 
-static bool isWanted(const Worker &worker, uint32_t site, Range range) {
-  if (site >= worker.wanted.size())
-    return false;
-  const auto &wanted = worker.wanted[site];
-  const Range *after =
-      llvm::upper_bound(wanted, Range{range.first, UINT64_MAX});
-  return after != wanted.begin() && range.second <= std::prev(after)->second;
+  auto &prefetched = thread.worker->prefetched;
+  if (auto early = prefetched.find(site); early != prefetched.end()) {
+    checkWanted(grid, site, kPrefetches, early->second);
+    prefetched.erase(early);
+  }
 }
 
 static bool isLocal(const Grid &grid, uint64_t address, uint64_t bytes) {
@@ -212,23 +248,18 @@ static bool isLocal(const Grid &grid, uint64_t address, uint64_t bytes) {
 void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
                              uint64_t address, uint32_t bytes,
                              uint32_t alignment, uint32_t flags) {
-  // A prefetch of the compiler's own is of an element that a later op checks.
-  if (bytes == 0 || (flags & (kPrefetches | kRequested)) == kPrefetches)
+  if (bytes == 0)
     return;
   Grid &grid = Grid::get();
   Thread &thread = grid.getThread();
   Range range{address, address + bytes};
-  auto fail = [&](llvm::StringRef problem) {
-    llvm::StringRef verb = flags & kWrites ? "writes" : "reads";
-    grid.fail(site, formatv("{0} {1} bytes at {2}, {3}",
-                            flags & kPrefetches ? "prefetches" : verb, bytes,
-                            grid.job.memory.describe(address), problem));
-  };
   if (address & (alignment - 1))
-    fail("which is misaligned");
-  if (flags & kRequested) {
-    if (!isWanted(*thread.worker, site, range))
-      fail("which the source op did not ask for; this is a bug in gmem");
+    failAccess(grid, site, flags, range, "which is misaligned");
+
+  if (flags & kAhead) {
+    thread.worker->prefetched[site] = range;
+  } else if (flags & kRequested) {
+    checkWanted(grid, site, flags, range);
     if (grid.job.report && !(flags & kPrefetches))
       thread.block->trace.entries.push_back(
           {site, thread.index / kWarpSize,
@@ -236,7 +267,8 @@ void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
            address, bytes});
   } else if (!(flags & kAnySpace && isLocal(grid, address, bytes)) &&
              !isGlobal(grid, range)) {
-    fail("which is outside every live allocation");
+    failAccess(grid, site, flags, range,
+               "which is outside every live allocation");
   }
 
   if (flags & kPolls)

@@ -10,8 +10,6 @@
 
 using namespace mlir::gmem::emulator;
 
-static constexpr uint64_t kFlag = uint64_t{1} << 32;
-
 /// The PTX manual's definition of `shfl.sync`.
 static uint64_t shuffle(const Thread *warp, uint32_t present, int lane) {
   const Meeting &own = warp[lane].meeting;
@@ -28,8 +26,22 @@ static uint64_t shuffle(const Thread *warp, uint32_t present, int lane) {
     source = lane ^ operand;
   if (own.collective == Collective::ShuffleUp ? source < bound : source > bound)
     return own.value;
-  return kFlag | (present >> source & 1 ? warp[source].meeting.value
-                                        : kPoisonByte * 0x01010101U);
+  return kPredicateBit | (present >> source & 1 ? warp[source].meeting.value
+                                                : kPoisonByte * 0x01010101U);
+}
+
+/// The members that are there, whether `own` has the first one's address and
+/// count, and whether any is masked.
+static uint64_t compareTiles(const Thread *warp, uint32_t present,
+                             const Meeting &own) {
+  const Meeting &first = warp[llvm::countr_zero(present)].meeting;
+  uint64_t result = present;
+  if (own.value == first.value && own.lane == first.lane)
+    result |= kPredicateBit;
+  for (uint32_t rest = present; rest; rest &= rest - 1)
+    if (warp[llvm::countr_zero(rest)].meeting.control)
+      result |= kMaskedBit;
+  return result;
 }
 
 static uint32_t combine(Collective kind, uint32_t a, uint32_t b) {
@@ -79,7 +91,6 @@ uint64_t mlir::gmem::emulator::getCollectiveResult(const Thread *warp,
         holders |= 1U << other;
     return holders;
   };
-  const Meeting &first = warp[llvm::countr_zero(present)].meeting;
   switch (own.collective) {
   case Collective::ShuffleIdx:
   case Collective::ShuffleUp:
@@ -97,15 +108,13 @@ uint64_t mlir::gmem::emulator::getCollectiveResult(const Thread *warp,
   case Collective::MatchAny:
     return findHolders(own.value);
   case Collective::MatchAll:
-    return findHolders(own.value) == present ? kFlag | present : 0;
+    return findHolders(own.value) == present ? kPredicateBit | present : 0;
   case Collective::Sync:
     return 0;
   case Collective::Tile:
-    // The members that are there, and whether this one agrees with the first.
-    return present |
-           (own.value == first.value && own.lane == first.lane ? kFlag : 0);
+    return compareTiles(warp, present, own);
   default:
-    uint32_t result = first.value;
+    uint32_t result = warp[llvm::countr_zero(present)].meeting.value;
     for (uint32_t rest = present & (present - 1); rest; rest &= rest - 1)
       result = combine(own.collective, result,
                        warp[llvm::countr_zero(rest)].meeting.value);

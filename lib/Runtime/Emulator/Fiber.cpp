@@ -6,8 +6,14 @@
 
 #include "Fiber.h"
 
+#include "llvm/Support/Compiler.h"
+
 #include <boost/context/fiber.hpp>
 #include <sys/mman.h>
+
+#if LLVM_ADDRESS_SANITIZER_BUILD
+#include <sanitizer/common_interface_defs.h>
+#endif
 
 using namespace mlir::gmem::emulator;
 namespace context = boost::context;
@@ -21,6 +27,21 @@ struct Fiber::State {
   State(const State &) = delete;
   State &operator=(const State &) = delete;
   ~State() { munmap(stack, kStackBytes); }
+
+  // ASan must be told before and after each change of stack.
+#if LLVM_ADDRESS_SANITIZER_BUILD
+  void leave(void **kept) const {
+    __sanitizer_start_switch_fiber(kept, otherStack, otherBytes);
+  }
+  void arrive(void *kept) {
+    __sanitizer_finish_switch_fiber(kept, &otherStack, &otherBytes);
+  }
+#else
+  void leave(void **) const {}
+  void arrive(void *) {}
+#endif
+  const void *otherStack = nullptr;
+  size_t otherBytes = kStackBytes;
 
   char *stack = nullptr;
   std::function<void()> body;
@@ -48,6 +69,7 @@ std::unique_ptr<Fiber> Fiber::create(std::function<void()> body) {
   mprotect(stack, kGuardBytes, PROT_NONE);
   auto state = std::make_unique<State>();
   state->stack = static_cast<char *>(stack);
+  state->otherStack = stack;
   state->body = std::move(body);
   context::stack_context area;
   area.sp = state->stack + kStackBytes;
@@ -55,6 +77,7 @@ std::unique_ptr<Fiber> Fiber::create(std::function<void()> body) {
   state->other = context::fiber(
       std::allocator_arg, context::preallocated(area.sp, area.size, area),
       BorrowedStack(), [self = state.get()](context::fiber &&caller) {
+        self->arrive(nullptr);
         self->other = std::move(caller);
         self->body();
         return std::move(self->other);
@@ -62,7 +85,12 @@ std::unique_ptr<Fiber> Fiber::create(std::function<void()> body) {
   return std::unique_ptr<Fiber>(new Fiber(std::move(state)));
 }
 
-void Fiber::resume() { state->other = std::move(state->other).resume(); }
+void Fiber::resume() {
+  void *kept = nullptr;
+  state->leave(&kept);
+  state->other = std::move(state->other).resume();
+  state->arrive(kept);
+}
 
 void Fiber::suspend() { resume(); }
 

@@ -75,8 +75,8 @@ llvm::Error Grid::run() {
     ready.pop_front();
     if (!current->worker) {
       if (idleWorkers.empty())
-        idleWorkers.push_back(&workers.emplace_back(
-            Worker{Fiber::create([this] { work(); }), {}}));
+        idleWorkers.push_back(
+            &workers.emplace_back(Fiber::create([this] { work(); })));
       current->worker = idleWorkers.back();
       idleWorkers.pop_back();
       if (!current->worker->fiber)

@@ -25,10 +25,19 @@ using Range = std::pair<uint64_t, uint64_t>;
 
 /// What a thread needs only while it is under way, which most need in turn.
 struct Worker {
+  explicit Worker(std::unique_ptr<Fiber> fiber) : fiber(std::move(fiber)) {}
+
   std::unique_ptr<Fiber> fiber;
   /// For each site, the sorted ranges that its last request asked for.
   std::vector<llvm::SmallVector<Range, 1>> wanted;
+  /// For each site of a store, what was prefetched ahead of its next request.
+  llvm::SmallDenseMap<uint32_t, Range> prefetched;
 };
+
+/// Bits of a collective's result: its predicate, and for a tile, that some
+/// lane's mask leaves an item out.
+constexpr uint64_t kPredicateBit = uint64_t{1} << 32;
+constexpr uint64_t kMaskedBit = uint64_t{1} << 33;
 
 /// A lane's part in a collective.
 struct Meeting {

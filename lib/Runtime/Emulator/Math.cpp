@@ -17,7 +17,7 @@ static void add(Functions &functions, const std::string &name, Lambda lambda) {
 }
 
 template <typename T>
-static void addAll(Functions &all, const std::string &suffix) {
+static void addStandard(Functions &all, const std::string &suffix) {
 #define UNARY(name) add(all, #name + suffix, [](T x) { return std::name(x); });
 #define BINARY(name)                                                           \
   add(all, #name + suffix, [](T x, T y) { return std::name(x, y); });
@@ -32,8 +32,11 @@ static void addAll(Functions &all, const std::string &suffix) {
   // clang-format on
 #undef UNARY
 #undef BINARY
-                          add(all, "rsqrt" + suffix,
-                              [](T x) { return 1 / std::sqrt(x); });
+}
+
+template <typename T>
+static void addOthers(Functions &all, const std::string &suffix) {
+  add(all, "rsqrt" + suffix, [](T x) { return 1 / std::sqrt(x); });
   add(all, "fma" + suffix, [](T x, T y, T z) { return std::fma(x, y, z); });
   add(all, "powi" + suffix,
       [](T x, int n) { return static_cast<T>(std::pow(x, n)); });
@@ -51,8 +54,10 @@ static void addAll(Functions &all, const std::string &suffix) {
 const Functions &mlir::gmem::emulator::getMathFunctions() {
   static const Functions functions = [] {
     Functions all;
-    addAll<float>(all, "f");
-    addAll<double>(all, "");
+    addStandard<float>(all, "f");
+    addStandard<double>(all, "");
+    addOthers<float>(all, "f");
+    addOthers<double>(all, "");
     add(all, "abs", [](int x) { return std::abs(x); });
     add(all, "fast_exp2f", [](float x) { return x < -126 ? 0 : std::exp2(x); });
     for (std::string name : {"cosf", "expf", "logf", "log10f", "log2f", "powf",

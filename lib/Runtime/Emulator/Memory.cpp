@@ -17,7 +17,7 @@ using namespace mlir::gmem::emulator;
 static constexpr uint64_t kGapBytes = 1 << 16;
 
 static uint64_t getMappedBytes(uint64_t size) {
-  return llvm::alignTo(size + 1, kGapBytes);
+  return llvm::alignTo(size + 1, kGapBytes) + kGapBytes;
 }
 
 /// Most of a large buffer becomes copy-on-write views of one poisoned file, so
@@ -40,8 +40,7 @@ static void poison(char *start, uint64_t size) {
 
 Memory::~Memory() {
   for (auto [start, allocation] : allocations)
-    if (allocation.isLive)
-      munmap(reinterpret_cast<void *>(start), getMappedBytes(allocation.size));
+    munmap(reinterpret_cast<void *>(start), getMappedBytes(allocation.size));
 }
 
 llvm::Expected<void *> Memory::allocate(uint64_t size) {
@@ -54,7 +53,7 @@ llvm::Expected<void *> Memory::allocate(uint64_t size) {
   if (start == MAP_FAILED)
     return llvm::createStringError("out of memory: cannot allocate " +
                                    llvm::Twine(size) + " bytes");
-  next += getMappedBytes(size) + kGapBytes;
+  next += getMappedBytes(size);
   poison(static_cast<char *>(start), size);
   allocations[reinterpret_cast<uint64_t>(start)] = {size};
   return start;
@@ -65,7 +64,9 @@ llvm::Error Memory::free(void *pointer) {
   if (found == allocations.end() || !found->second.isLive)
     return llvm::createStringError(
         "cannot free " + describe(reinterpret_cast<uint64_t>(pointer)));
-  munmap(pointer, getMappedBytes(found->second.size));
+  // The addresses stay taken, or something live could later lie among them.
+  (void)mmap(pointer, getMappedBytes(found->second.size), PROT_NONE,
+             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
   found->second.isLive = false;
   return llvm::Error::success();
 }

@@ -6,6 +6,7 @@
 
 #include "Report.h"
 
+#include "gmem/Target/Chip.h"
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
@@ -13,7 +14,7 @@
 using namespace mlir::gmem::emulator;
 using Entry = Trace::Entry;
 
-static constexpr uint64_t kSectorBytes = 32;
+static constexpr uint64_t kSectorBytes = mlir::gmem::Chip::kSectorBytes;
 
 /// The sectors that the instructions of a request touch, each for itself.
 static uint64_t countSectors(llvm::MutableArrayRef<Entry> request) {

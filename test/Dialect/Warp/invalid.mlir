@@ -100,3 +100,12 @@ func.func @match(%v: i32) {
   %r = warp.match uniform %v : i32
   return
 }
+
+// -----
+
+!endless = !llvm.struct<"endless", (i32, struct<"endless">)>
+func.func @endless_struct(%v: !endless, %n: i32) {
+  // expected-error @+1 {{cannot move}}
+  %r, %ok = warp.shuffle idx %v, %n : !endless
+  return
+}

@@ -187,7 +187,9 @@ class Access:
         operands += self.draw_guards(1, count, lambda state: np.arange(k.items) // run)
         rows = f"vector<{count}x{run}x{k.element}>"
         data = k.emit(f"vector.shape_cast {self.data} : {k.type} to {rows}")
-        loaded = self.finish(("gmem.gather", "gmem.scatter"), operands, [], f"{types}, {rows}", data)
+        loaded = self.finish(
+            ("gmem.gather", "gmem.scatter"), operands, [], f"{types}, {rows}", data
+        )
         return loaded and k.emit(f"vector.shape_cast {loaded} : {rows} to {k.type}")
 
     def draw_upstream(self):

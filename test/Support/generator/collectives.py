@@ -171,7 +171,7 @@ def draw_broadcast(k, v):
     result = k.emit(f"gpu.subgroup_broadcast {k.as_elements(v)}, first_active_lane : {k.type}")
 
     def model(state, values, active, t):
-        return values[T[active & (T // 32 == t // 32)][0]]
+        return values[T[active & (t // 32 == T // 32)][0]]
 
     return step(k, v, k.as_bits(result), model)
 

@@ -37,6 +37,7 @@ struct LaunchConfig;
   X(DeviceGetAttribute, "", int *, int, int)                                   \
   X(DeviceGetName, "", char *, int, int)                                       \
   X(DevicePrimaryCtxRetain, "", Handle *, int)                                 \
+  X(CtxGetCurrent, "", Handle *)                                               \
   X(CtxPushCurrent, "_v2", Handle)                                             \
   X(CtxPopCurrent, "_v2", Handle *)                                            \
   X(CtxSynchronize, "")                                                        \

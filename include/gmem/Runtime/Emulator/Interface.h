@@ -43,6 +43,8 @@ enum AccessFlags : uint8_t {
   /// It may also be to shared, private or constant memory.
   kAnySpace = 8,
   kPrefetches = 16,
+  /// The site's next request must cover it instead.
+  kAhead = 32,
 };
 
 /// The special registers, each named as in PTX.

@@ -48,7 +48,7 @@ private:
   };
 
   /// Asking for the same addresses in each run makes messages repeatable.
-  static constexpr uint64_t kFirstAddress = uint64_t{1} << 44;
+  static constexpr uint64_t kFirstAddress = uint64_t{1} << 45;
 
   std::map<uint64_t, Allocation> allocations;
   /// Views of one array may overlap.

@@ -5,11 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Dialect/GMem/Transforms/Greedy.h"
 #include "gmem/Dialect/GMem/Transforms/Int.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMFOLDVIEWSPASS
@@ -95,10 +95,7 @@ struct FoldViewsPass : gmem::impl::GMemFoldViewsPassBase<FoldViewsPass> {
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateFoldViewPatterns(patterns);
-    // Merging identical blocks would merge the collectives in them.
-    GreedyRewriteConfig config;
-    config.setRegionSimplificationLevel(GreedySimplifyRegionLevel::Normal);
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns), config);
+    rewriteDeviceCode(getOperation(), std::move(patterns));
   }
 };
 } // namespace

@@ -108,6 +108,11 @@ void BlockLegalizer::flush() {
 }
 
 LogicalResult BlockLegalizer::run() {
+  Operation *parent = block.getParentOp();
+  if (DataLayout::closest(parent).getTypeSize(builder.getIndexType()) != 8)
+    return emitError(parent->getLoc(),
+                     "gmem needs a data layout with a 64-bit index; for 32-bit "
+                     "arithmetic use the option index32");
   for (Operation *op : llvm::to_vector(llvm::make_pointer_range(block))) {
     if (usesGroup(*op))
       flush();

@@ -98,17 +98,16 @@ void gmem::emitPrefetch(ImplicitLocOpBuilder &builder, PrefetchOp op,
   };
 
   // Caches fill by sectors, so ask for one element of each.
-  constexpr int64_t kSectorBytes = 32;
   AccessOpInterface access = op;
   int64_t bytes = access.getElementBytes();
   int64_t size = access.getRunLength() * bytes;
   bool startsSector =
       getKnownAddress(access).getAlignment() >=
-      std::min<uint64_t>(kSectorBytes, llvm::PowerOf2Ceil(size));
+      std::min<uint64_t>(Chip::kSectorBytes, llvm::PowerOf2Ceil(size));
   for (auto [run, guards] : llvm::zip(runs, getRunGuards(builder, access))) {
     Int count = guards.count.isNull() ? Int::i32(builder, size) : guards.count;
     bool masked = !guards.mask.empty();
-    for (int64_t at = 0; at < size; at += masked ? bytes : kSectorBytes) {
+    for (int64_t at = 0; at < size; at += masked ? bytes : Chip::kSectorBytes) {
       Int wanted = guards.condition & (count > at);
       emit(run + at, masked ? wanted & guards.mask[at / bytes] : wanted);
     }

@@ -24,6 +24,12 @@ static uint64_t pickFactor(scf::ForOp loop) {
   if (!loop.getInductionVar().getType().isIndex() || loop.getUnsignedCmp() ||
       !llvm::hasNItemsOrLess(*loop.getBody(), kMostOps))
     return 1;
+  // Upstream's unrolling aborts unless it can count a constant loop's turns.
+  std::optional<int64_t> step = getConstantIntValue(loop.getStep());
+  std::optional<int64_t> start = getConstantIntValue(loop.getLowerBound());
+  if (step.value_or(1) < 1 || !llvm::isInt<32>(step.value_or(1)) ||
+      !llvm::isUInt<32>(start.value_or(0)))
+    return 1;
   int64_t bytes = 0;
   for (Operation &op : loop.getBody()->without_terminator()) {
     auto load = dyn_cast<LoadOp>(op);

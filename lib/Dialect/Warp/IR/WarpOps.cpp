@@ -24,7 +24,11 @@ static LogicalResult verifyWidth(Operation *op, uint64_t width) {
 }
 
 /// The number of scalars in `type`, or nothing if lanes cannot exchange it.
-static std::optional<uint64_t> countScalars(Type type) {
+static std::optional<uint64_t> countScalars(Type type, unsigned depth = 0) {
+  // A struct may name itself as a field.
+  constexpr unsigned kMaxDepth = 32;
+  if (depth > kMaxDepth)
+    return std::nullopt;
   if (type.isSignlessInteger())
     return type.isInteger(0) ? std::nullopt
                              : std::optional<uint64_t>(llvm::divideCeil(
@@ -32,9 +36,11 @@ static std::optional<uint64_t> countScalars(Type type) {
   if (isa<IndexType, LLVM::LLVMPointerType>(type) ||
       (isa<FloatType>(type) && gmem::getElementBytes(type)))
     return 1;
-  auto repeat = [](Type element,
-                   ArrayRef<int64_t> shape) -> std::optional<uint64_t> {
-    std::optional<uint64_t> count = countScalars(element);
+  auto repeat = [&](Type element,
+                    ArrayRef<int64_t> shape) -> std::optional<uint64_t> {
+    std::optional<uint64_t> count = countScalars(element, depth + 1);
+    if (count == 0U)
+      return std::nullopt;
     for (uint64_t size : shape)
       count = count ? llvm::SaturatingMultiply(*count, size) : count;
     return count;
@@ -49,7 +55,7 @@ static std::optional<uint64_t> countScalars(Type type) {
     return std::nullopt;
   uint64_t total = 0;
   for (Type field : record.getBody()) {
-    std::optional<uint64_t> count = countScalars(field);
+    std::optional<uint64_t> count = countScalars(field, depth + 1);
     if (!count)
       return std::nullopt;
     total = llvm::SaturatingAdd(total, *count);

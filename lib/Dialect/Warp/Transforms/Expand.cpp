@@ -24,7 +24,7 @@ using namespace mlir;
 using namespace mlir::warp;
 
 namespace {
-class FunctionExpander {
+class FunctionExpander : public OpBuilder::Listener {
 public:
   FunctionExpander(FunctionOpInterface function, const gmem::Chip &chip)
       : function(function), chip(chip),
@@ -32,7 +32,13 @@ public:
 
   LogicalResult run();
 
+  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
+    if (isa<ShuffleOp, SyncOp>(op))
+      meetings.push_back(op);
+  }
+
 private:
+  void meetAsWholeWarp();
   void survey(Operation *op);
   SmallVector<Value> expandOne(ImplicitLocOpBuilder &builder, Operation *op);
   bool mayOvertakeLoad(const TilePlan &store) const;
@@ -41,8 +47,11 @@ private:
   const gmem::Chip &chip;
   unsigned allowance;
   SmallVector<Operation *> ops;
-  /// These go last, as tiles look at where their shift comes from.
-  SmallVector<Operation *> orders;
+  DenseMap<Operation *, TilePlan> plans;
+  /// The shuffles and syncs inside tiles, exchanges, reductions and scans.
+  SmallVector<Operation *> meetings;
+  /// Whether a thread may spin until another has done something.
+  bool mayPoll = false;
   Scratch scratch;
   /// For each tile load, the op before which it waits for memory.
   DenseMap<Operation *, Operation *> completions;
@@ -66,25 +75,40 @@ static Operation *findCompletionPoint(Operation *load) {
   return op;
 }
 
+/// Volatile, ordered and atomic accesses both read and write, and so may calls.
+static bool canPoll(Operation *op) {
+  if (isa<SyncOp, gpu::BarrierOp, gpu::GPUFuncOp>(op) ||
+      op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
+      op->hasTrait<OpTrait::IsTerminator>())
+    return false;
+  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!interface)
+    return true;
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  interface.getEffectsOnResource(SideEffects::DefaultResource::get(), effects);
+  return effects.size() > 1;
+}
+
 void FunctionExpander::survey(Operation *op) {
   loadsDiffer |= isa<CallOpInterface>(op);
-  if (!isa_and_present<WarpDialect>(op->getDialect()) || isa<YieldOp>(op) ||
-      isOneInstruction(op))
+  mayPoll |= canPoll(op);
+  if (!isa_and_present<WarpDialect>(op->getDialect()) ||
+      isa<YieldOp, OrderOp>(op) || isOneInstruction(op))
     return;
-  (isa<OrderOp>(op) ? orders : ops).push_back(op);
+  ops.push_back(op);
   if (auto exchange = dyn_cast<ExchangeOp>(op))
     if (unsigned bytes = getScratchBytes(exchange))
       scratch.reserve(op, exchange.getWidth(), bytes);
   auto access = dyn_cast<gmem::AccessOpInterface>(op);
   if (!access)
     return;
-  TilePlan tile = TilePlan::get(access, allowance);
+  const TilePlan &tile =
+      plans.try_emplace(op, TilePlan::get(access, allowance)).first->second;
   if (unsigned bytes = tile.getScratchBytes())
     scratch.reserve(op, tile.width, bytes);
   if (isa<LoadOp>(op)) {
     loadsDiffer |= load && !load->hasSameMovers(tile);
     load = tile;
-    completions[op] = findCompletionPoint(op);
   }
 }
 
@@ -101,13 +125,13 @@ SmallVector<Value> FunctionExpander::expandOne(ImplicitLocOpBuilder &builder,
   using Results = SmallVector<Value>;
   return llvm::TypeSwitch<Operation *, Results>(op)
       .Case([&](LoadOp op) {
-        Tile tile(builder, op, TilePlan::get(op, allowance));
+        Tile tile(builder, op, plans.at(op));
         Completion complete = tile.load(scratch);
         builder.setInsertionPoint(completions.lookup(op));
         return Results{complete()};
       })
       .Case([&](StoreOp op) {
-        Tile tile(builder, op, TilePlan::get(op, allowance));
+        Tile tile(builder, op, plans.at(op));
         bool syncsAnyway =
             tile.strategy == Strategy::Transpose && !tile.prefersVectors;
         if (!syncsAnyway && mayOvertakeLoad(tile))
@@ -117,22 +141,52 @@ SmallVector<Value> FunctionExpander::expandOne(ImplicitLocOpBuilder &builder,
       })
       .Case([&](ExchangeOp op) { return expand(builder, op, scratch); })
       .Case([&](ReduceOp op) { return expand(builder, op, chip); })
-      .Case<OrderOp, PositionsOp, ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp,
-            SyncOp>([&](auto op) { return expand(builder, op); });
+      .Case<PositionsOp, ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp, SyncOp>(
+          [&](auto op) { return expand(builder, op); });
+}
+
+/// All lanes come to a kernel's first block, unless one waits there for
+/// another. A constant mask spares the hardware a search for those that share
+/// it.
+void FunctionExpander::meetAsWholeWarp() {
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
+  if (!kernel || !kernel.isKernel() || mayPoll)
+    return;
+  for (Operation *op : meetings) {
+    if (op->getBlock() != &kernel.front())
+      continue;
+    ImplicitLocOpBuilder builder(op->getLoc(), op);
+    auto shuffle = dyn_cast<ShuffleOp>(op);
+    (shuffle ? shuffle.getMaskMutable() : cast<SyncOp>(op).getMaskMutable())
+        .assign(Int::i32(builder, -1).get());
+  }
 }
 
 LogicalResult FunctionExpander::run() {
-  function.walk([&](StoreOp op) {
-    prefetchLastSector(op, TilePlan::get(op, allowance));
-  });
   function.walk([&](Operation *op) { survey(op); });
   if (failed(scratch.allocate(function)))
     return failure();
-  for (Operation *op : llvm::concat<Operation *>(ops, orders)) {
-    ImplicitLocOpBuilder builder(op->getLoc(), op);
+  for (Operation *op : ops)
+    if (auto store = dyn_cast<StoreOp>(op))
+      prefetchLastSector(store, plans.at(op));
+  for (Operation *op : ops)
+    if (isa<LoadOp>(op))
+      completions[op] = findCompletionPoint(op);
+
+  for (Operation *op : ops) {
+    // The source's own shuffles and syncs keep their member masks.
+    ImplicitLocOpBuilder builder(op->getLoc(), op,
+                                 isa<ShuffleOp, SyncOp>(op) ? nullptr : this);
     op->replaceAllUsesWith(expandOne(builder, op));
     op->erase();
   }
+  meetAsWholeWarp();
+  // These go last, as tiles look at where their shift comes from.
+  function.walk([](OrderOp op) {
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    op->replaceAllUsesWith(expand(builder, op));
+    op.erase();
+  });
   return success();
 }
 

@@ -14,7 +14,7 @@ using namespace mlir;
 using namespace mlir::warp;
 
 Lanes::Lanes(ImplicitLocOpBuilder &builder, unsigned width, Value mask)
-    : builder(builder), width(width), isMaskGiven(mask) {
+    : builder(builder), width(width) {
   Int hardware = buildLaneId(builder);
   lane = width == kWarpSize ? hardware : hardware & (width - 1);
   first = hardware & (kWarpSize - width);
@@ -22,23 +22,12 @@ Lanes::Lanes(ImplicitLocOpBuilder &builder, unsigned width, Value mask)
   members = mask ? Int(builder, mask) : own;
 }
 
-Value Lanes::getMeetingMask() const {
-  // All lanes come to a kernel's first block, and a constant mask spares the
-  // hardware a search for the lanes that share it. A branch that is still being
-  // built has no parent.
-  Block *block = builder.getBlock();
-  auto kernel = dyn_cast_if_present<gpu::GPUFuncOp>(block->getParentOp());
-  return !isMaskGiven && kernel && kernel.isKernel() && block->isEntryBlock()
-             ? lane.like(-1)
-             : members;
-}
-
 Int Lanes::shuffle(ShuffleMode mode, Value value, Int operand,
                    Value *inRange) const {
   SmallVector<Int> words = packBits(builder, value);
   for (Int &word : words) {
     auto op = ShuffleOp::create(builder, mode, word.get(), operand.get(),
-                                getMeetingMask(), width);
+                                members.get(), width);
     word = Int(builder, op.getResult());
     if (inRange)
       *inRange = op.getInRange();
@@ -58,6 +47,4 @@ Int Lanes::ballot(Int predicate) const {
                                               members.get(), kWarpSize)});
 }
 
-void Lanes::sync() const {
-  SyncOp::create(builder, getMeetingMask(), kWarpSize);
-}
+void Lanes::sync() const { SyncOp::create(builder, members.get(), kWarpSize); }

@@ -32,12 +32,8 @@ struct Lanes {
 
   void sync() const;
 
-  /// The lanes that a shuffle or a sync waits for: the members, or more.
-  Value getMeetingMask() const;
-
   ImplicitLocOpBuilder &builder;
   unsigned width;
-  bool isMaskGiven;
   /// This lane's number in the logical warp.
   Int lane;
   /// The number, in the hardware warp, of the logical warp's first lane.

@@ -23,7 +23,7 @@ unsigned Scratch::getAllowance(Operation *function) {
   constexpr unsigned kSlackPerThread = 16;
   std::optional<int64_t> threads = getKnownBlockThreads(function);
   auto kernel = dyn_cast<gpu::GPUFuncOp>(function);
-  if (!threads || *threads < 1 || !kernel ||
+  if (!threads || !kernel ||
       kernel
           .walk([](gpu::DynamicSharedMemoryOp) {
             return WalkResult::interrupt();

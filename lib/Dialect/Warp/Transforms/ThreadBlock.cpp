@@ -7,6 +7,7 @@
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
@@ -22,9 +23,7 @@ std::optional<int64_t> warp::getKnownBlockThreads(Operation *op) {
   if (!sizes)
     sizes = op->getAttrOfType<DenseI32ArrayAttr>(
         gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
-  if (!sizes)
-    return std::nullopt;
-  return llvm::product_of(sizes.asArrayRef(), int64_t{1});
+  return sizes ? gmem::Chip::countThreads(sizes) : std::nullopt;
 }
 
 template <typename Op>

@@ -5,6 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Tile.h"
+#include "gmem/Target/Chip.h"
 
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 
@@ -12,7 +13,7 @@ using namespace mlir;
 using namespace mlir::warp;
 
 void warp::prefetchLastSector(StoreOp op, const TilePlan &plan) {
-  constexpr unsigned kSectorBytes = 32;
+  constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
   if (!op.getValid() || op.getMask() || op.getOrder() || op.getStrategy() ||
       op.getIndices().empty() || plan.layout == Layout::Rotated ||
       plan.getLaneBytes() * plan.width < 2 * kSectorBytes)
@@ -36,11 +37,7 @@ void warp::prefetchLastSector(StoreOp op, const TilePlan &plan) {
   if (!passesLoad)
     return;
 
-  // The name keeps the emulator from expecting the store's own request by now.
-  ImplicitLocOpBuilder builder(
-      NameLoc::get(StringAttr::get(op.getContext(), "last_sector"),
-                   op.getLoc()),
-      first);
+  ImplicitLocOpBuilder builder(op.getLoc(), first);
   Tile tile(builder, op, plan);
   // Tiles that are packed end to end complete each other's sectors, and few of
   // them start on one. Those that do are mostly followed by a gap.

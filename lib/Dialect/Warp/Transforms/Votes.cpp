@@ -18,9 +18,7 @@ static bool mayHaveStrangers(Op op) {
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ShuffleOp op) {
   Value inRange;
-  // The emulator holds the source's own shuffles to their member mask.
   Lanes lanes(builder, op.getWidth(), op.getMask());
-  lanes.isMaskGiven = true;
   Value result = lanes.shuffle(op.getMode(), op.getValue(),
                                {builder, op.getLane()}, &inRange);
   return {result, inRange};
