@@ -1,4 +1,4 @@
-"""Configures lit. Parameters: build=DIR, llvm=DIR of FileCheck, full=1."""
+"""Configures lit. Parameters: build=DIR, llvm=DIR of FileCheck, full=1, sanitizer=TOOL."""
 
 import os
 import shutil
@@ -33,8 +33,17 @@ config.environment["PYTHONPATH"] = os.pathsep.join(
 config.environment["GMEM_TEST_DEVICE"] = device
 config.environment["GMEM_TEST_FULL"] = lit_config.params.get("full", "")
 
+# What a program that launches kernels runs under. Its standard output holds results.
+wrapper = ""
+if sanitizer := lit_config.params.get("sanitizer") if device == "cuda" else None:
+    wrapper = f"compute-sanitizer --tool {sanitizer} --error-exitcode 1 --log-file /dev/stderr"
+    # PyTorch's pool would hide where a buffer ends.
+    config.environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
+config.environment["GMEM_TEST_WRAPPER"] = wrapper
+
 config.substitutions += [
-    ("%gmem-run", f"gmem-runner --device={device}"),
+    ("%wrapper", wrapper),
+    ("%gmem-run", f"{wrapper} gmem-runner --device={device}"),
     ("%emulate", "gmem-runner --device=emulator"),
     ("%python", f'"{python}"'),
     ("%mlir", f'"{lit_config.params.get("mlir", os.path.dirname(tools))}"'),

@@ -43,7 +43,7 @@ GMEM_EXPORT GMemKernel *gmemKernelLoad(const char *image, size_t size,
 GMEM_EXPORT void gmemKernelUnload(GMemKernel *kernel);
 
 /// A launch, followed in memory by each of the kernel's parameters in the low
-/// bytes of a `uint64_t`.
+/// bytes of a `uint64_t`. None may be missing, or be wider than that.
 typedef struct {
   int64_t grid[3], block[3], dynamicSharedBytes;
   /// A `CUstream`. The emulator ignores it.

@@ -1,5 +1,6 @@
 gmem_add_library(GMemPipelines
   Arithmetic.cpp
+  LowerControlFlow.cpp
   LowerOps.cpp
   LowerUpstream.cpp
   ModuleToBinary.cpp

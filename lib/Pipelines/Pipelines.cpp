@@ -66,7 +66,7 @@ void gmem::buildDevicePipeline(OpPassManager &pm,
   device.addPass(createLowerAffinePass());
   if (options.narrowIndex)
     device.addPass(createGMemNarrowIndexPass());
-  device.addPass(createSCFToControlFlowPass());
+  device.addPass(createGMemLowerControlFlowPass());
   device.addPass(createConvertWarpToNVVMPass());
   if (!isForEmulator(options))
     device.addPass(createConvertGMemToNVVMPass());

@@ -1,5 +1,6 @@
 gmem_add_library(GMemTarget
   Chip.cpp
+  CodeGen.cpp
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp

@@ -6,7 +6,7 @@
 
 #include "gmem/Target/Emit.h"
 
-#include "gmem/Target/Chip.h"
+#include "CodeGen.h"
 #include "gmem/Target/FatalErrors.h"
 #include "gmem/Target/Limits.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -16,41 +16,19 @@
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
-#include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IR/Verifier.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/Linker/Linker.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/SourceMgr.h"
-#include "llvm/Support/TargetSelect.h"
-#include "llvm/Target/TargetMachine.h"
 #include "llvm/Transforms/IPO/Internalize.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
-
-static constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
-
-static std::unique_ptr<llvm::TargetMachine> createMachine(const Chip &chip,
-                                                          unsigned ptx) {
-  static const llvm::Target *target = [] {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-    std::string error;
-    return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
-  }();
-  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
-      llvm::Triple(kTriple), chip.getName(), "+ptx" + std::to_string(ptx), {},
-      std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
-}
 
 namespace {
 class Emitter {
@@ -229,34 +207,9 @@ LogicalResult Emitter::resolveCalls() {
   return success();
 }
 
-/// NVPTX turns a large load whose one use is a store into a copy, byte by byte
-/// and at the store, even if memory has changed in between.
-static void hideLargeCopies(llvm::Module &module) {
-  constexpr uint64_t kCopiedBytes = 128;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &instruction : llvm::instructions(function)) {
-      auto *store = dyn_cast<llvm::StoreInst>(&instruction);
-      auto *load =
-          store ? dyn_cast<llvm::LoadInst>(store->getValueOperand()) : nullptr;
-      if (load && module.getDataLayout().getTypeStoreSize(load->getType()) >=
-                      kCopiedBytes)
-        store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
-    }
-}
-
-static bool hasDynamicStack(llvm::Module &module) {
-  return llvm::any_of(module, [](llvm::Function &function) {
-    return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &i) {
-      auto *alloca = dyn_cast<llvm::AllocaInst>(&i);
-      return alloca && !alloca->isStaticAlloca();
-    });
-  });
-}
-
 FailureOr<std::string> Emitter::compile(bool toPtx) {
-  constexpr unsigned kDynamicStackPtx = 73;
-  std::unique_ptr<llvm::TargetMachine> machine = createMachine(
-      *chip, std::max(ptx, hasDynamicStack(*module) ? kDynamicStackPtx : 0));
+  std::unique_ptr<llvm::TargetMachine> machine =
+      createMachine(*module, *chip, ptx);
   module->setTargetTriple(machine->getTargetTriple());
   module->setDataLayout(machine->createDataLayout());
   if (failed(resolveCalls()))
@@ -269,14 +222,10 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);
-  if (toPtx) {
-    llvm::legacy::PassManager passes;
-    machine->addPassesToEmitFile(passes, os, nullptr,
-                                 llvm::CodeGenFileType::AssemblyFile);
-    passes.run(*module);
-  } else {
+  if (toPtx)
+    writePtx(*module, *machine, os);
+  else
     os << *module;
-  }
   if (hasFailed)
     return failure();
   return std::string(text);

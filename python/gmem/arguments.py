@@ -41,14 +41,14 @@ class Arguments:
     def add_array(
         self,
         dtype: DType,
-        device: int,
+        device: int | None,
         address: int,
         shape: Sequence[int],
         strides: Sequence[int],
         writable: bool = True,
     ) -> None:
         """Adds an array as a memref descriptor. Strides count elements."""
-        if device != self.device:
+        if device != self.device and device is not None:
             if self.device is not None:
                 places = [
                     "the host" if d == EMULATOR else f"GPU {d}" for d in (device, self.device)
@@ -132,11 +132,10 @@ def _add_interface(into: Arguments, array: Any, is_host: bool) -> None:
     # The interface has no names for bfloat16 and the 8-bit floats.
     dtype = dtypes.find(getattr(getattr(array, "dtype", None), "name", name))
     (address, is_read_only), shape = interface["data"], interface["shape"]
-    device = EMULATOR
+    device: int | None = EMULATOR
     if not is_host:
-        device = library.load().gmemGetPointerDevice(address) if address else into.device or 0
-        if device < 0:
-            library.raise_last_error()
+        # An empty array has no address, and so may stand beside arrays of any GPU.
+        device = library.get_pointer_device(address) if address else None
         if interface.get("stream") is not None:
             into.add_stream(interface["stream"])
     strides = _get_strides(shape, interface.get("strides"), dtype.itemsize)
@@ -157,6 +156,9 @@ def _add_dlpack(into: Arguments, array: Any) -> None:
     into.borrowed.append(capsule)
     shape = tensor.shape[: tensor.ndim]
     strides = tensor.strides[: tensor.ndim] if tensor.strides else _get_strides(shape, None, 1)
+    # For managed memory, DLPack's device number is always 0.
+    if kind == dlpack.CUDA_MANAGED and tensor.data:
+        device = library.get_pointer_device(tensor.data)
     into.add_array(
         tensor.find_dtype(), device, tensor.data + tensor.byte_offset, shape, strides, writable
     )

@@ -92,6 +92,12 @@ def get_chip(device: int) -> str:
     return chip.decode()
 
 
+def get_pointer_device(address: int) -> int:
+    """The GPU whose memory holds an address."""
+    device: int = load().gmemGetPointerDevice(address)
+    return device if device >= 0 else raise_last_error()
+
+
 def _run_tool(name: str) -> NoReturn:
     os.execv(os.path.join(os.path.dirname(PATH), "bin", name), [name, *sys.argv[1:]])
 

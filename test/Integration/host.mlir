@@ -44,6 +44,12 @@ func.func @main() {
   gpu.host_unregister %any : memref<*xi32>
   memref.dealloc %total : memref<2xi32>
 
+  // A buffer of no elements is a null pointer on a GPU.
+  %empty = gpu.alloc(%c0) : memref<?xi32>
+  gpu.memset %empty, %zero : memref<?xi32>, i32
+  gpu.memcpy %empty, %empty : memref<?xi32>, memref<?xi32>
+  gpu.dealloc %empty : memref<?xi32>
+
   // An offset past 2^31 bytes, from 32-bit indices, with async ops.
   %t0 = gpu.wait async
   %large, %t1 = gpu.alloc async [%t0] () : memref<32769x65536xi8>

@@ -1,6 +1,6 @@
 # The Python language, and the examples, on host arrays or on PyTorch's.
 # REQUIRES: package
-# RUN: rm -rf %t && env GMEM_CACHE_DIR=%t %python %s %source
+# RUN: rm -rf %t && env GMEM_CACHE_DIR=%t %wrapper %python %s %source
 
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -24,6 +24,9 @@ rng = np.random.default_rng(0)
 if DEVICE == "cuda":
     import cupy
     import torch
+
+    # A pool would hide from compute-sanitizer where a buffer ends.
+    cupy.cuda.set_allocator(None)
 
 
 def run(launch, *arrays):
@@ -176,6 +179,16 @@ def test_strides_and_protocols():
         out = xp.zeros((7, 3), "f4")
         transpose[7, 3](given, out, scale=2)
         assert (out == 2 * x.T).all()
+
+
+def test_managed_and_empty_arrays():
+    if DEVICE != "cuda":
+        return
+    x = cupy.ndarray((3, 7), "f4", cupy.cuda.malloc_managed(84))
+    x[:], out = 1, cupy.zeros((7, 3), "f4")
+    transpose[7, 3](Only(x, "__dlpack__", "__dlpack_device__"), out, 2)
+    transpose[0, 3](Only(cupy.zeros((3, 0), "f4"), "__cuda_array_interface__"), out, 9)
+    assert (out == 2).all()
 
 
 def test_threads_and_repeats():

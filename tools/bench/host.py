@@ -49,19 +49,37 @@ func.func @main() -> i32 {
 """
 
 
-def make_kernel(accesses: int, options: str) -> str:
-    """A kernel that sums many guarded loads, each at an offset of its own."""
+_TYPES = "memref<?xf32>, vector<4xf32>"
+_SUM = f"""%p# = arith.cmpi slt, %i#, %n : index
+  %v# = gmem.load %x[%i#] if %p# OPTIONS : {_TYPES}
+  %s# = arith.addf %before, %v# : vector<4xf32>"""
+_RAGGED = f"""%n# = arith.subi %n, %i# : index
+  %s# = LOAD %x[%i#] valid %n# : {_TYPES}
+  STORE %s#, %y[%i#] valid %n# : {_TYPES}"""
+#: The accesses in each step of a kernel, and its text, with # for its number.
+_STEPS = {
+    "aligned loads": (1, _SUM.replace("OPTIONS", "{alignment = 16}")),
+    "tested loads": (1, _SUM.replace("OPTIONS", "")),
+    "ragged accesses": (2, _RAGGED.replace("LOAD", "gmem.load").replace("STORE", "gmem.store")),
+    "ragged tiles": (
+        2,
+        _RAGGED.replace("LOAD", "warp.load blocked").replace("STORE", "warp.store blocked"),
+    ),
+}
+
+
+def make_kernel(accesses: int, kind: str) -> str:
+    """A kernel of many guarded accesses, each step at an offset of its own."""
+    each, step = _STEPS[kind]
     lines = ["%s0 = arith.constant dense<0.0> : vector<4xf32>"]
-    for i in range(accesses):
-        lines.append(f"""%c{i} = arith.constant {128 * i} : index
-          %i{i} = arith.addi %at, %c{i} : index
-          %p{i} = arith.cmpi slt, %i{i}, %n : index
-          %v{i} = gmem.load %x[%i{i}] if %p{i} {options} : memref<?xf32>, vector<4xf32>
-          %s{i + 1} = arith.addf %s{i}, %v{i} : vector<4xf32>""")
+    for i in range(1, accesses // each + 1):
+        place = f"%c# = arith.constant {128 * i} : index  %i# = arith.addi %at, %c# : index"
+        lines.append(f"{place}\n{step}".replace("#", str(i)).replace("%before", f"%s{i - 1}"))
     body = "\n".join(lines)
-    return f"""gpu.module @m {{ gpu.func @k(%x: memref<?xf32>, %at: index, %n: index) kernel {{
+    return f"""gpu.module @m {{
+      gpu.func @k(%x: memref<?xf32>, %y: memref<?xf32>, %at: index, %n: index) kernel {{
       {body}
-      gmem.store %s{accesses}, %x[%at] : memref<?xf32>, vector<4xf32>
+      gmem.store %s{accesses // each}, %y[%at] : {_TYPES}
       gpu.return }} }}"""
 
 
@@ -86,14 +104,14 @@ def emulate(blocks: int) -> dict[str, float]:
     return run_tool("gmem-runner", _COPY.replace("BLOCKS", str(blocks)), "--device=emulator")[0]
 
 
-def compile_kernel(accesses: int, options: str) -> dict[str, float]:
+def compile_kernel(accesses: int, kind: str) -> dict[str, float]:
     flags = [
         "--emit=ptx",
         "--mlir-timing",
         "--mlir-timing-display=list",
         "--mlir-disable-threading",
     ]
-    figures, log = run_tool("gmem-opt", make_kernel(accesses, options), *flags)
+    figures, log = run_tool("gmem-opt", make_kernel(accesses, kind), *flags)
     ours = re.findall(
         r"([\d.]+) \(.*\)\s+(?:GMem|Warp|Convert\w*(?:GMem|Warp|Kernels))\w*Pass$", log, re.M
     )
@@ -102,9 +120,9 @@ def compile_kernel(accesses: int, options: str) -> dict[str, float]:
 
 def measure(pattern: str) -> dict[str, Any]:
     jobs: dict[str, Any] = {f"emulator {n}M threads": (emulate, n * 4096) for n in (1, 4)}
-    for name, options in (("aligned", "{alignment = 16}"), ("tested", "")):
+    for kind in _STEPS:
         for count in (100, 1000, 10000):
-            jobs[f"compile {count} {name} loads"] = (compile_kernel, count, options)
+            jobs[f"compile {count} {kind}"] = (compile_kernel, count, kind)
     results = {}
     for name, (function, *arguments) in jobs.items():
         if re.search(pattern, name):

@@ -14,6 +14,7 @@ ARCHIVE = BUILD / "gmem-bundle.tar.gz"
 RUN = """#!/bin/sh
 # Runs the GPU tests and then the benchmarks.
 # `run test [lit options]` and `run bench [options]` run one of the two.
+# `run test -Dsanitizer=memcheck` runs the kernels under that tool of compute-sanitizer.
 set -e
 cd "$(dirname "$0")"
 what=${1:-all}

@@ -11,11 +11,13 @@ from .bundle import make_bundle
 from .lint import lint
 from .reference import write_references
 from .setup import build, find_filecheck, install_with_apt
+from .wheel import check_wheel, make_wheel
 
 COMMANDS = {
     "demo": "build, show what an example's accesses become, and run it",
     "test": "build and run every test; further options go to lit",
     "build": "install what is missing, and build every part",
+    "wheel": "build the Python wheel in build/wheel, and test it in a fresh environment",
     "bundle": "pack the tests and benchmarks for a GPU host",
     "lint": "run the formatters' checks and the linters",
     "format": "format all code",
@@ -78,6 +80,8 @@ def main() -> int:
         return test(prefix, BUILD, rest)
     if options.command == "lint":
         return not all(lint().values())
+    if options.command == "wheel":
+        return not check_wheel(make_wheel(prefix))
     if options.command == "demo":
         demo()
     elif options.command == "bundle":

@@ -136,16 +136,18 @@ def set_up_toolkit() -> None:
         (BUILD / "cuda").symlink_to(get_site_packages() / "nvidia/cu13")
 
 
-def configure(prefix: Path, directory: Path, *options: str) -> None:
-    flags = [
-        f"-DMLIR_DIR={prefix}/lib/cmake/mlir",
-        f"-DPython3_EXECUTABLE={VENV}/bin/python",
-        *options,
-    ]
+def get_mlir_flags(prefix: Path) -> list[str]:
+    """What CMake needs to build against the MLIR in `prefix`."""
+    flags = [f"-DMLIR_DIR={prefix}/lib/cmake/mlir"]
     if prefix == CONDA:
         flags += [f"-DCMAKE_PREFIX_PATH={CONDA}", "-DBoost_USE_STATIC_LIBS=OFF"]
         flags += [f"-DCMAKE_C_COMPILER={CONDA}/bin/cc", f"-DCMAKE_CXX_COMPILER={CONDA}/bin/c++"]
-    elif (prefix / "bin/clang++").exists() and "CXX" not in os.environ:
+    return flags
+
+
+def configure(prefix: Path, directory: Path, *options: str) -> None:
+    flags = [*get_mlir_flags(prefix), f"-DPython3_EXECUTABLE={VENV}/bin/python", *options]
+    if prefix != CONDA and (prefix / "bin/clang++").exists() and "CXX" not in os.environ:
         flags += [
             f"-DCMAKE_C_COMPILER={prefix}/bin/clang",
             f"-DCMAKE_CXX_COMPILER={prefix}/bin/clang++",

@@ -54,6 +54,16 @@ def GMemLowerUpstreamPass : Pass<"gmem-lower-upstream", "gpu::GPUModuleOp"> {
                            "ub::UBDialect", "vector::VectorDialect"];
 }
 
+def GMemLowerControlFlowPass
+    : Pass<"gmem-lower-control-flow", "gpu::GPUModuleOp"> {
+  let summary = "Convert scf to cf, from the last op of a block to the first";
+  let description = [{
+    Does what `-convert-scf-to-cf` does. That pass moves the rest of a block for
+    each branch in it, so its time grows with the square of their number.
+  }];
+  let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect"];
+}
+
 def GMemPrepareHostPass : Pass<"gmem-prepare-host", "ModuleOp"> {
   let summary = "Give plain host-side gpu ops a stream";
   let description = [{

@@ -165,7 +165,11 @@ void *mgpuMemAlloc(uint64_t size, Handle, bool isHostShared) {
                       : make("gpu.alloc", &Driver::cuMemAlloc, size);
 }
 
-void mgpuMemFree(void *pointer, Handle) {
+void mgpuMemFree(void *pointer, Handle stream) {
+  if (!pointer)
+    return;
+  // The driver does not promise to wait for work that still uses the memory.
+  mgpuStreamSynchronize(stream);
   run("gpu.dealloc", &Driver::cuMemFree, pointer);
 }
 
@@ -183,9 +187,10 @@ void mgpuMemset32(void *target, uint32_t value, size_t count, Handle stream) {
 
 void mgpuMemHostRegisterMemRef(int64_t rank, void *memref,
                                int64_t elementBytes) {
+  constexpr unsigned kPortableAndMapped = 3;
   if (HostRange range(rank, memref, elementBytes); range.size)
     run("gpu.host_register", &Driver::cuMemHostRegister, range.start,
-        range.size, 0U);
+        range.size, kPortableAndMapped);
 }
 
 void mgpuMemHostUnregisterMemRef(int64_t rank, void *memref,

@@ -1,0 +1,89 @@
+//===- CodeGen.cpp - LLVM IR to PTX text ----------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#include "CodeGen.h"
+
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/Instructions.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/Pass.h"
+#include "llvm/Support/TargetSelect.h"
+
+using namespace mlir;
+
+static constexpr StringLiteral kTriple = "nvptx64-nvidia-cuda";
+
+static bool hasDynamicStack(llvm::Module &module) {
+  return llvm::any_of(module, [](llvm::Function &function) {
+    return llvm::any_of(llvm::instructions(function), [](llvm::Instruction &i) {
+      auto *alloca = dyn_cast<llvm::AllocaInst>(&i);
+      return alloca && !alloca->isStaticAlloca();
+    });
+  });
+}
+
+std::unique_ptr<llvm::TargetMachine>
+gmem::createMachine(llvm::Module &module, const Chip &chip, unsigned ptx) {
+  static const llvm::Target *target = [] {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    std::string error;
+    return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
+  }();
+  constexpr unsigned kDynamicStackPtx = 73;
+  if (hasDynamicStack(module))
+    ptx = std::max(ptx, kDynamicStackPtx);
+  return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
+      llvm::Triple(kTriple), chip.getName(), "+ptx" + std::to_string(ptx), {},
+      std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+void gmem::hideLargeCopies(llvm::Module &module) {
+  constexpr uint64_t kCopiedBytes = 128;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      auto *store = dyn_cast<llvm::StoreInst>(&instruction);
+      auto *load =
+          store ? dyn_cast<llvm::LoadInst>(store->getValueOperand()) : nullptr;
+      if (load && module.getDataLayout().getTypeStoreSize(load->getType()) >=
+                      kCopiedBytes)
+        store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
+    }
+}
+
+namespace {
+/// Leaves out the passes whose time grows with the square of a function's
+/// blocks. ptxas does their work again in any case.
+class LinearPassManager : public llvm::legacy::PassManager {
+public:
+  void add(llvm::Pass *pass) override {
+    std::unique_ptr<llvm::Pass> owned(pass);
+    if (!llvm::is_contained<StringRef>(
+            {"CodeGen Prepare", "Straight line strength reduction",
+             "Register Coalescer", "Machine Common Subexpression Elimination"},
+            pass->getPassName()))
+      PassManager::add(owned.release());
+  }
+};
+} // namespace
+
+void gmem::writePtx(llvm::Module &module, llvm::TargetMachine &machine,
+                    llvm::raw_pwrite_stream &os) {
+  constexpr size_t kManyBlocks = 1000;
+  bool isLarge = llvm::any_of(module, [](llvm::Function &function) {
+    return function.size() > kManyBlocks;
+  });
+  LinearPassManager linear;
+  llvm::legacy::PassManager usual;
+  llvm::legacy::PassManager &passes = isLarge ? linear : usual;
+  machine.addPassesToEmitFile(passes, os, nullptr,
+                              llvm::CodeGenFileType::AssemblyFile);
+  passes.run(module);
+}

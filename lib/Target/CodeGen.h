@@ -1,0 +1,31 @@
+//===- CodeGen.h - LLVM IR to PTX text ------------------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_LIB_TARGET_CODEGEN_H
+#define GMEM_LIB_TARGET_CODEGEN_H
+
+#include "gmem/Target/Chip.h"
+#include "llvm/IR/Module.h"
+#include "llvm/Target/TargetMachine.h"
+
+namespace mlir::gmem {
+
+/// The machine for `module`, with PTX version `ptx` unless it needs a later
+/// one.
+std::unique_ptr<llvm::TargetMachine>
+createMachine(llvm::Module &module, const Chip &chip, unsigned ptx);
+
+/// Keeps NVPTX from turning a large load whose one use is a store into a copy,
+/// byte by byte and at the store, even if memory has changed in between.
+void hideLargeCopies(llvm::Module &module);
+
+/// Runs LLVM's back end on an optimized module.
+void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
+              llvm::raw_pwrite_stream &os);
+
+} // namespace mlir::gmem
+
+#endif // GMEM_LIB_TARGET_CODEGEN_H
