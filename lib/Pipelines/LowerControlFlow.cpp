@@ -9,7 +9,8 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Transforms/GreedyPatternRewriteDriver.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Rewrite/PatternApplicator.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMLOWERCONTROLFLOWPASS
@@ -24,12 +25,25 @@ struct LowerControlFlowPass
   void runOnOperation() override {
     RewritePatternSet patterns(&getContext());
     populateSCFToControlFlowConversionPatterns(patterns);
-    GreedyRewriteConfig config;
-    config.setUseTopDownTraversal(false)
-        .setRegionSimplificationLevel(GreedySimplifyRegionLevel::Disabled)
-        .enableFolding(false)
-        .enableConstantCSE(false);
-    (void)applyPatternsGreedily(getOperation(), std::move(patterns), config);
+    FrozenRewritePatternSet frozen(std::move(patterns));
+    PatternApplicator applicator(frozen);
+    applicator.applyDefaultCostModel();
+    PatternRewriter rewriter(&getContext());
+
+    // The patterns need regions of one block, so each round lowers only the
+    // outermost ops.
+    for (bool changed = true; changed;) {
+      SmallVector<Operation *> outermost;
+      getOperation().walk<WalkOrder::PreOrder>([&](Operation *op) {
+        if (!isa_and_present<scf::SCFDialect>(op->getDialect()))
+          return WalkResult::advance();
+        outermost.push_back(op);
+        return WalkResult::skip();
+      });
+      changed = false;
+      for (Operation *op : llvm::reverse(outermost))
+        changed |= succeeded(applicator.matchAndRewrite(op, rewriter));
+    }
   }
 };
 } // namespace

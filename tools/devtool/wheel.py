@@ -47,6 +47,8 @@ def check_wheel(wheel: Path) -> bool:
         ]
         environment = {"PATH": os.defpath, "GMEM_CACHE_DIR": str(folder / "cache")}
         failures = [c for c in commands if subprocess.call(c, cwd=folder, env=environment)]
+    for command in failures:
+        print(f"error: `{' '.join(map(str, command))}` failed")
     has_passed = size < MOST_BYTES and not failures
     say(f"wheel: {'passed' if has_passed else 'FAILED'}")
     return has_passed
