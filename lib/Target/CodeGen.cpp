@@ -12,6 +12,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
+#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -56,6 +57,25 @@ void gmem::hideLargeCopies(llvm::Module &module) {
                       kCopiedBytes)
         store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
     }
+}
+
+void gmem::padSharedBuffers(llvm::Module &module) {
+  constexpr uint64_t kWidestLoad = 16;
+  for (llvm::GlobalVariable &global : module.globals()) {
+    if (global.getAddressSpace() != llvm::NVPTXAS::ADDRESS_SPACE_SHARED ||
+        global.isDeclaration())
+      continue;
+    const llvm::DataLayout &layout = module.getDataLayout();
+    llvm::Align alignment = layout.getPreferredAlign(&global);
+    uint64_t size = layout.getTypeAllocSize(global.getValueType());
+    uint64_t padded =
+        llvm::alignTo(size, std::min(alignment.value(), kWidestLoad));
+    if (padded == size)
+      continue;
+    global.setAlignment(alignment);
+    global.replaceInitializer(llvm::UndefValue::get(llvm::ArrayType::get(
+        llvm::Type::getInt8Ty(module.getContext()), padded)));
+  }
 }
 
 namespace {

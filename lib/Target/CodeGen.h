@@ -22,6 +22,10 @@ createMachine(llvm::Module &module, const Chip &chip, unsigned ptx);
 /// byte by byte and at the store, even if memory has changed in between.
 void hideLargeCopies(llvm::Module &module);
 
+/// NVPTX widens neighbouring loads up to their alignment. This gives each
+/// shared buffer the bytes that they may then read past its end.
+void padSharedBuffers(llvm::Module &module);
+
 /// Runs LLVM's back end on an optimized module.
 void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
               llvm::raw_pwrite_stream &os);

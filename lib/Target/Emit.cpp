@@ -219,6 +219,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
     return emitError(loc) << llvm::toString(std::move(error));
 
   hideLargeCopies(*module);
+  padSharedBuffers(*module);
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);

@@ -1,9 +1,12 @@
-# Faults that other GPU compilers have shipped, each as a small input.
+# Faults that other GPU compilers have shipped, each as a small input. Target/field_cases.py
+# checks their instructions and errors, and large-buffer.mlir an offset past 32 bits.
 # RUN: %python %s
+
+import itertools
 
 import numpy as np
 
-from harness import Program, get, other_chips, put, run_all
+from harness import BYTES, Program, get, other_chips, put, run_all, vector
 
 LANE = np.arange(32)
 I32, F32 = "memref<?xi32>", "memref<?xf32>"
@@ -134,6 +137,17 @@ def add_collectives(p):
 
     wide = (LANE + 1) * 2**32 + LANE
     lanes("i64", "%r, %ok = warp.shuffle xor %v, %i1", wide, wide[LANE ^ 1], "i64")
+    for element, length in (("f64", None), ("f32", 4)):
+        x = (wide[:, None] + np.arange(length or 1) * 2**32).astype(f"f{BYTES[element]}")
+        body = f"""{get("v", "x", element, length)}
+          %r, %ok = warp.shuffle xor %v, %i1 : {vector(element, length)} {put("r", "x", element, length)}"""
+        p.expect("wide", p.launch(body, 1, 32, x=(element, x))["x"], x[LANE ^ 1])
+    halves = np.where(LANE == 1, 0x8000, 0x3C00 + LANE).astype("u2")
+    sources = {"idx": 0 * LANE + 1, "up": LANE - 1, "down": LANE + 1, "xor": LANE ^ 1}
+    for element, (mode, source) in itertools.product(("f16", "bf16"), sources.items()):
+        body = f"{get('v', 'x', element)} %r, %ok = warp.shuffle {mode} %v, %i1 : {element}\n"
+        out = p.launch(body + put("r", "x", element), 1, 32, x=(element, halves))
+        p.expect("16-bit floats", out["x"], halves[source.clip(0, 31)])
     lanes("up", "%r, %ok = warp.shuffle up %v, %i3", 100 + LANE, [100, 101, 102, *range(100, 129)])
     lanes(
         "down", "%r, %ok = warp.shuffle down %v, %i3", 100 + LANE, [*range(103, 132), 129, 130, 131]
