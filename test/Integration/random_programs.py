@@ -5,13 +5,14 @@
 # `random_programs.py COUNT SEED` runs more, or others. Each program is assembled for
 # one family of chips, and in a full run for every family.
 
+import functools
 import multiprocessing
 import os
 import subprocess
 import sys
 
 import numpy as np
-from hypothesis import HealthCheck, given, note, seed, settings
+from hypothesis import HealthCheck, Phase, given, note, seed, settings
 from hypothesis import strategies as st
 
 from generator.control import draw_block
@@ -39,8 +40,9 @@ def draw_program(draw):
     arrays |= {"table": ("index", TABLE), "zeros": ("index", 0 * TABLE[:1])}
     flags = ["--raise", *["--index32"] * k.pick(False, False, element != "index")]
     program = Program(chip if DEVICE == "emulator" else None, flags)
-    # Shared memory for a forced transpose fits 1,024 threads only if lanes have little.
-    is_known = k.items * k.bytes > 12 or k.maybe()
+    # Shared memory for 1,024 threads fits only if lanes have little, and nothing else needs any.
+    is_roomy = k.items * k.bytes <= 12 and "all_reduce" not in body
+    is_known = k.maybe() or (not is_roomy and ("transpose" in body or "ranks" in body))
     shape = k.pick(THREADS, (16, 4), (8, 2, 4))
     out = program.launch(body, 1, shape, is_known, values=(k.integer, values), **arrays)
     program.expect("values", out["values"], run(state, values, T >= 0))
@@ -64,6 +66,7 @@ def explore(count, number):
         max_examples=count,
         deadline=None,
         database=None,
+        phases=[Phase.generate, Phase.shrink],
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
@@ -87,7 +90,8 @@ if __name__ == "__main__":
     count, first = map(int, sys.argv[1:] or (default, 0))
     jobs = len(os.sched_getaffinity(0))
     with multiprocessing.get_context("fork").Pool(jobs) as pool:
-        work = [(count // jobs, jobs * first + job) for job in range(jobs)]
-        total = len(set().union(*pool.starmap(explore, work, 1)))
+        seeds = range(jobs * first, jobs * (first + 1))
+        work = functools.partial(explore, count // jobs)
+        total = len(set().union(*pool.imap_unordered(work, seeds)))
     assert total > count // 2
     print(f"{total} different programs are right on {DEVICE}")

@@ -45,6 +45,20 @@ for variant in variants:
     assert b"995, 996" in run("gmem-runner", "--device=emulator", path)[1]
 assert run("gmem-opt", example, "--emit=ptx", "--mlir-disable-threading")[1] == clean
 
+# Every op, in several modules that are compiled side by side.
+every_op = (root / "test/Dialect/Inputs/version1.mlir").read_text()
+modules = "".join(f"module @copy{i} {{ {every_op} }}" for i in range(4)).encode()
+outputs = {
+    run(
+        "gmem-opt",
+        "--pass-pipeline=builtin.module(builtin.module(gmem-lower-ops))",
+        *flags,
+        given=modules,
+    )
+    for flags in ([], [], ["--mlir-disable-threading"])
+}
+assert len(outputs) == 1 and b"ld.global" in outputs.pop()[1]
+
 for name in ("sm90", "SM_90"):
     fails("did you mean 'sm_90'", "gmem-opt", example, f"--chip={name}")
 fails("the chips are sm_75, sm_80", "gmem-runner", example, "--chip=sm_42")
