@@ -209,7 +209,7 @@ class Program:
 
     def explain(self, result):
         message = result.stderr.decode(errors="replace")[:4000]
-        place = re.search(r"/fd/\d+:(\d+)", message)
+        place = re.search(r"/fd/\d+:(\d+):\d+: error", message)
         line = self.text().splitlines()[int(place[1]) - 1] if place else ""
         return f"exit status {result.returncode}: {message}\n{line}"
 

@@ -47,7 +47,7 @@ assert run("gmem-opt", example, "--emit=ptx", "--mlir-disable-threading")[1] == 
 
 # Every op, in several modules that are compiled side by side.
 every_op = (root / "test/Dialect/Inputs/version1.mlir").read_text()
-modules = "".join(f"module @copy{i} {{ {every_op} }}" for i in range(4)).encode()
+modules = (every_op * 4).encode()
 outputs = {
     run(
         "gmem-opt",

@@ -1,5 +1,7 @@
 """Loads and stores of every kind, in gmem's ops and in upstream's."""
 
+import copy
+
 import numpy as np
 
 from harness import vector
@@ -47,6 +49,13 @@ class Place:
             self.base = k.emit(f"{text} {self.type}")
         if view in ("rows", "expanded"):
             self.indices = f"{group}, {self.skew.name}"
+
+    def advance(self, k, distance):
+        """The place a constant distance further on."""
+        other, (rows, comma, last) = copy.copy(self), self.indices.rpartition(",")
+        other.indices = rows + comma + k.index("addi", last, f"%c{distance}")
+        other.get = lambda state: self.get(state) + distance
+        return other
 
     def __str__(self):
         return f"{self.base}[{self.indices}]"
@@ -132,7 +141,9 @@ class Access:
         return [f"alignment = {alignment}"] * (alignment > 0 and self.k.maybe())
 
     def draw_plain(self):
-        attributes = self.draw_alignment(1)
+        return self.draw_here(self.draw_alignment(1))
+
+    def draw_here(self, attributes):
         guards = self.draw_guards(1, self.k.items, self.distance)
         return self.finish(("gmem.load", "gmem.store"), guards, attributes, self.k.type, self.data)
 
@@ -213,15 +224,19 @@ class Access:
         return k.emit(f"vector.{store}", 0) if self.is_store else k.emit(f"vector.{load}")
 
     def run(self, state, values, active):
+        loaded = self.move(state, values, active)
+        return values if self.is_store else 3 * values + loaded
+
+    def move(self, state, values, active):
         positions = self.place.get(state)[:, None] + self.distance(state)
         wanted, memory = active[:, None] & np.ones_like(positions, bool), state[self.array]
         for guard in self.guards:
             wanted &= guard(state, values)
         if not self.is_store:
-            return 3 * values + np.where(wanted, memory[positions], values * self.keeps)
+            return np.where(wanted, memory[positions], values * self.keeps)
         for position, value in zip(positions[wanted], values[wanted], strict=True):
             memory[position] = value
-        return values
+        return None
 
 
 def draw_access(k, v, is_store):
@@ -229,6 +244,25 @@ def draw_access(k, v, is_store):
     kind = k.pick("plain", "tile", "tile", "indexed", "upstream")
     loaded = getattr(access, f"draw_{kind}")()
     return Step(v if is_store else k.mix(v, k.as_bits(loaded)), access.run)
+
+
+def draw_burst(k, v):
+    """Loads and stores a constant apart, which the compiler may group if they do not overlap."""
+    place, accesses, loads = Access(k, v, "y", True).locate(1), [], []
+    for _ in range(k.between(2, 5)):
+        access = Access(k, v, "y", k.maybe())
+        access.place = place.advance(k, min(k.pick(0, 1, 4, 8, 16), 24 - k.items))
+        accesses.append(access)
+        loads.append(access.draw_here([]))
+    for loaded in filter(None, loads):
+        v = k.mix(v, k.as_bits(loaded))
+
+    def run(state, values, active):
+        for loaded in [access.move(state, values, active) for access in accesses]:
+            values = values if loaded is None else 3 * values + loaded
+        return values
+
+    return Step(v, run)
 
 
 def draw_in_place(k, v):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .accesses import draw_access, draw_in_place
+from .accesses import draw_access, draw_burst, draw_in_place
 from .collectives import draw_collective
 from .kernel import THREADS, Step
 
@@ -76,12 +76,14 @@ def draw_region(k, v, depth):
 def draw_block(k, v, depth, length):
     runs = []
     for _ in range(length):
-        kinds = ["load", "store", "collective", "load", "store", "collective", "in place"]
+        kinds = ["load", "store", "collective", "load", "store", "collective", "burst", "in place"]
         kind = k.pick(*kinds, *["region"] * (2 - depth))
         if kind == "region":
             v, run = draw_region(k, v, depth)
         elif kind == "collective":
             v, run = draw_collective(k, v)
+        elif kind == "burst":
+            v, run = draw_burst(k, v)
         elif kind == "in place":
             v, run = draw_in_place(k, v)
         else:
