@@ -114,7 +114,8 @@ class _Carried:
 
 
 def _is_same(a: Any, b: Any) -> bool:
-    return a is b or (type(a) is type(b) and isinstance(a, int | float | str) and a == b)
+    # The two zeros are equal, but not the same.
+    return a is b or (isinstance(a, int | float | str) and repr(a) == repr(b))
 
 
 def branch(variables: Variables, condition: Operand, if_true: Step, if_false: Step) -> None:

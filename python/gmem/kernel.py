@@ -49,7 +49,8 @@ class _Loaded:
     """
 
     def __init__(self, kernel: Kernel, given: Arguments, threads: Extent, device: int) -> None:
-        self.dependencies = Dependencies(kernel)
+        constants = (kind[1] for kind in given.kinds if kind[0] == "constant")
+        self.dependencies = Dependencies(kernel, *constants)
         source, written = kernel.build(given, threads)
         self.written = {i for i, name in enumerate(kernel.names) if name in written}
         is_emulated = device == EMULATOR

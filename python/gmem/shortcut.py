@@ -15,13 +15,16 @@ from . import library
 from .arguments import Arguments
 from .dependencies import Dependencies
 
+#: What a grid of each rank lacks.
+_ONES = {1: (1, 1), 2: (1,), 3: ()}
+
 
 class Shortcut:
-    """The one-dimensional launches that a kernel has had."""
+    """The launches of one-dimensional blocks that a kernel has had."""
 
     def __init__(self, is_constant: Sequence[bool]) -> None:
         self._is_constant = is_constant
-        self._tensor: type | None = None
+        self._tensors: tuple[type, ...] = ()
         self._known: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def _describe(self, threads: Any, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
@@ -29,7 +32,7 @@ class Shortcut:
         words: list[Any] = []
         for value, is_constant in zip(args, self._is_constant):  # noqa: B905 (it is slower)
             kind = type(value)
-            if kind is self._tensor:
+            if kind in self._tensors:
                 address, strides = value.data_ptr(), value.stride()
                 layout = len(strides) if strides and strides[-1] == 1 else ~len(strides)
                 key += (value.dtype, value.get_device(), value.is_neg(), address & 7, layout)
@@ -51,9 +54,10 @@ class Shortcut:
             blocks, threads = shape
             key, words = self._describe(threads, args)
             run, handle, pack, get_stream, device, dependencies = self._known[key]
-            if not blocks or not dependencies.are_current():
+            x, y, z = blocks + _ONES[len(blocks)] if type(blocks) is tuple else (blocks, 1, 1)
+            if not (x and y and z and dependencies.are_current()):
                 return False
-            launch = pack(blocks, 1, 1, threads, 1, 1, 0, get_stream(device), len(words), *words)
+            launch = pack(x, y, z, threads, 1, 1, 0, get_stream(device), len(words), *words)
         except (KeyError, TypeError, ValueError, RuntimeError, struct.error):
             return False
         return bool(run(handle, launch)) or library.raise_last_error()
@@ -70,9 +74,9 @@ class Shortcut:
         torch = sys.modules.get("torch")
         if not torch or type(shape[1]) is not int:
             return
-        codes = ""
+        codes, self._tensors = "", (torch.Tensor, torch.nn.Parameter)
         for value, kind in zip(args, given.kinds, strict=True):
-            if kind[0] == "array" and type(value) is torch.Tensor and kind[2]:
+            if kind[0] == "array" and type(value) in self._tensors and kind[2]:
                 if kind[3] != (value.stride(-1) == 1):
                     return
                 codes += "q" * (3 + 2 * kind[2])
@@ -80,7 +84,6 @@ class Shortcut:
                 codes += "d" if type(value) is float else "q"
             elif kind[0] != "constant" or not (isinstance(kind[2], type) or type(value) is bool):
                 return
-        self._tensor = torch.Tensor
         self._known[self._describe(shape[1], args)[0]] = (
             library.load().gmemLaunch,
             handle,

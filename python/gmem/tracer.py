@@ -46,7 +46,7 @@ def _find_assigned(loop: ast.For | ast.While, variables: Variables) -> set[str]:
             while isinstance(target, ast.Subscript):
                 target = target.value
             if isinstance(target, ast.Name) and (
-                target is node or isinstance(variables.get(target.id), Value | list)
+                target is node or isinstance(variables.get(target.id), Value | list | dict)
             ):
                 names.add(target.id)
     if _contains(loop, ast.Break, ast.Return):
@@ -179,11 +179,11 @@ class _Tracer:
     def assign_item(
         self, variables: Variables, target: ast.Subscript, whole: Any, key: Any, value: Any
     ) -> None:
-        # Vectors and lists are replaced, so that a branch can keep the old one.
+        # Vectors, lists and dictionaries are replaced, so that a branch can keep the old one.
         if isinstance(whole, Value):
             self.assign(variables, target.value, whole.replace(key, value))
-        elif isinstance(whole, list):
-            changed = list(whole)
+        elif isinstance(whole, list | dict):
+            changed = whole.copy()
             changed[key] = value
             self.assign(variables, target.value, changed)
         else:

@@ -335,9 +335,28 @@ def _check_computable(value: Value) -> None:
         raise TypeError(f"cannot compute in {value.dtype.name}; convert it with .to(gmem.float16)")
 
 
+def _may_wrap(operand: Operand, dtype: DType) -> bool:
+    """Whether an operand is a Python integer that `dtype` may not hold."""
+    if _describe(operand) != (index, True) or dtype.kind not in "iu":
+        return False
+    if isinstance(operand, Value):
+        return dtype.bits < 64
+    low = -(1 << (dtype.bits - 1)) if dtype.kind == "i" else 0
+    return not low <= operand < low + (1 << dtype.bits)
+
+
+def _check_fit(dtype: DType, *operands: Operand) -> None:
+    """A mask such as 0xFF suits an `int8`, but not where its sign would count."""
+    for operand in operands:
+        if not isinstance(operand, Value) and _may_wrap(operand, dtype):
+            raise OverflowError(f"{operand} does not fit in {dtype.name}; convert with .to()")
+
+
 def _binary(signed: str, unsigned: str, real: str, a: Operand, b: Operand) -> Value:
     x, y = unify(a, b)
     _check_computable(x)
+    if signed != unsigned:
+        _check_fit(x.dtype, a, b)
     op = {"i": signed, "f": real}.get(x.dtype.kind, unsigned)
     if not op:
         raise TypeError(f"this operator needs integers, not {x!r}")
@@ -347,7 +366,11 @@ def _binary(signed: str, unsigned: str, real: str, a: Operand, b: Operand) -> Va
 
 
 def _compare(name: str, a: Operand, b: Operand) -> Value:
-    x, y = unify(a, b)
+    dtype, length, _ = common_type(a, b)
+    if _may_wrap(a, dtype) or _may_wrap(b, dtype):
+        dtype = dtype if dtype.bits == 64 else int64
+        _check_fit(dtype, a, b)
+    x, y = coerce(a, dtype, length), coerce(b, dtype, length)
     _check_computable(x)
     if x.dtype.kind == "f":
         op = f"cmpf {'u' if name == 'ne' else 'o'}{name}"

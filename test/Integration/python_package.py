@@ -119,6 +119,29 @@ def test_vectors_casts_and_numbers():
     same(run(lambda a, b: kernel[1, 1](a, 0.5, b), x, np.zeros(24, "f2")), expected)
 
 
+def test_comparisons_with_python_integers_are_exact():
+    @gmem.jit
+    def kernel(x, n, out):
+        i = gmem.thread_id()
+        v = x[i]
+        tests = [v < 200, v == 255, v > -200, v < n, v == n, v & 0x80 != 0]
+        gmem.store(gmem.vector(tests).to(gmem.int16), out, (i, 0))
+
+    for dtype in ("i1", "u1"):
+        x = np.arange(256).astype(dtype)
+        expected = [[v < 200, v == 255, True, True, False, v & 0x80 != 0] for v in x.tolist()]
+        same(run(lambda a, b: kernel[1, 256](a, 300, b), x, np.zeros((256, 6), "i2")), expected)
+
+
+def test_a_branch_keeps_the_sign_of_zero():
+    @gmem.jit
+    def kernel(out):
+        i = gmem.thread_id()
+        out[i] = -0.0 if i else 0.0
+
+    same(np.signbit(run(kernel[1, 2], np.ones(2, "f4"))), [False, True])
+
+
 def test_shared_memory_and_collectives():
     @gmem.jit
     def kernel(x, out):
@@ -198,6 +221,21 @@ def test_threads_and_repeats():
 
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(work, range(2, 30)))
+
+
+def test_repeats_with_other_grids_and_parameters():
+    @gmem.jit
+    def count(out):
+        gmem.atomic("add", out, 0, 1)
+
+    def launch(out):
+        given = torch.nn.Parameter(out, requires_grad=False) if DEVICE == "cuda" else out
+        for blocks in (2, (3,), (2, 2), (2, 3, 4), (5, 0), [1, 2]):
+            count[blocks, 1](given)
+        for blocks in ((), (1, 1, 1, 1), 1.5):
+            np.testing.assert_raises(TypeError, count[blocks, 1], given)
+
+    same(run(launch, np.zeros(1, "i4")), [35])
 
 
 def test_streams_and_graphs():

@@ -5,6 +5,7 @@
 import linecache
 import multiprocessing
 import os
+import sys
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from unittest import mock
@@ -38,6 +39,8 @@ for message, *lines in [
     ("only one path", "if n: y = 1", "x[0] = y"),
     ("only inside a loop", "for i in range(n): y = 1", "x[0] = y"),
     ("outside the branch or loop", "a = []", "if n: a.append(x[0])", "x[1] = a[0]"),
+    ("on one path and", "d = {0: 1}", "if n: d[0] = 2", "x[0] = d[0]"),
+    ("200 does not fit in int8", "v = min(gmem.int8(n), 200)"),
     ("cannot use `import`", "import os"),
     ("goes outside its memref", "x[n + 61] = 1"),
 ]:
@@ -75,9 +78,9 @@ assert "gmem.store" in fill.mlir(x, 1) and "st.global.v2" in fill.ptx(x, 1)
 assert fill.resources(x, 1).registers > 0 and "1 x 64-bit" in fill.report(1, 1, x, 1)
 
 
-def count_compiles(kernel, array, expected):
+def count_compiles(kernel, array, expected, *rest):
     with mock.patch.object(library, "compile_source", wraps=library.compile_source) as spy:
-        kernel[1, 1](array, 1)
+        kernel[1, 1](array, *rest or [1])
     assert array[0] == expected
     return spy.call_count
 
@@ -93,6 +96,60 @@ assert count_compiles(fill, x, 3) == 1
 for entry in cache.iterdir():
     entry.write_bytes(entry.read_bytes()[:-9])
 assert count_compiles(fresh(), x, 3) == 1 and count_compiles(fresh(), x, 3) == 0
+
+
+class Defaults:
+    inherited = 0
+
+    @property
+    def total(self):
+        return self.inherited + BY_PROPERTY
+
+    def get(self):
+        return BY_METHOD
+
+
+class Settings(Defaults):
+    pass
+
+
+settings, given = Settings(), Settings()
+settings.by_helper = given.by_argument = BY_PROPERTY = BY_METHOD = BY_CALLBACK = 0
+
+
+def read(source):
+    return source.by_helper
+
+
+@gmem.jit
+def gather_settings(out, other, callback):
+    out[0] = settings.total + settings.get() + read(settings) + other.by_argument + callback()
+
+
+def callback():
+    return BY_CALLBACK
+
+
+assert count_compiles(gather_settings, x, 0, given, callback) == 1
+this = sys.modules[__name__]
+for total, (owner, name, value) in enumerate(
+    [
+        (settings, "by_helper", 1),
+        (given, "by_argument", 1),
+        (Defaults, "inherited", 1),
+        (Settings, "inherited", 2),
+        (settings, "inherited", 3),
+        (this, "BY_PROPERTY", 1),
+        (this, "BY_METHOD", 1),
+        (this, "BY_CALLBACK", 1),
+    ],
+    start=1,
+):
+    setattr(owner, name, value)
+    assert count_compiles(gather_settings, x, total, given, callback) == 1
+with mock.patch.object(gather_settings, "build") as build:
+    gather_settings[1, 1](x, given, callback)
+assert not build.called
 
 
 def race(_):
