@@ -5,11 +5,12 @@ import math
 import gmem
 from rows import Piece, Team
 
-LOG2_E = math.log2(math.e)
+#: The lowest finite float32. Below an infinite top, -inf would give a NaN.
+LOWEST = -3.4028234e38
 
 
 def exp_below(x, top):
-    return gmem.exp2(gmem.fma(x, LOG2_E, -top * LOG2_E), fast=True)
+    return gmem.exp(x - top, fast=True)
 
 
 @gmem.jit
@@ -26,7 +27,7 @@ def softmax_kernel(x, out, team):
 def long_softmax_kernel(x, out, team):
     """Reads a row twice. The second time, it comes from the cache."""
     row, n = team.row(), x.shape[1]
-    top, total = gmem.float32(-1e38), gmem.float32(0)
+    top, total = gmem.float32(LOWEST), gmem.float32(0)
     for first in range(0, n, team.span):
         v = Piece(team, x, row, first).load(x, fill=-math.inf)
         new_top = max(top, v.max().to(gmem.float32))

@@ -68,6 +68,14 @@ def test_examples():
     same(run(lambda a, b: load_half[1, 32](a, b, 8), x, x), x * (x < 128))
 
 
+def test_softmax_of_masked_and_huge_rows():
+    for n in (197, 20001):
+        x = np.repeat(np.float32([[np.finfo("f4").min], [-1e12], [3e4], [3e38]]), n, 1)
+        x[:, 0] = -np.inf
+        expected = (x > -np.inf) / (n - 1)
+        np.testing.assert_allclose(run(softmax, x, np.zeros_like(x)), expected, 1e-5)
+
+
 def scalar_work(n):
     if n < -20:
         return 0
