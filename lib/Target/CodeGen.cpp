@@ -12,6 +12,7 @@
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
+#include "llvm/Passes/PassBuilder.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -44,6 +45,37 @@ gmem::createMachine(llvm::Module &module, const Chip &chip, unsigned ptx) {
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       llvm::Triple(kTriple), chip.getName(), "+ptx" + std::to_string(ptx), {},
       std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
+}
+
+/// Whether to leave out the passes whose time grows with the square of a
+/// function's blocks. ptxas does their work again in any case.
+static bool isLarge(const llvm::Function &function) {
+  constexpr size_t kManyBlocks = 1000;
+  return function.size() > kManyBlocks;
+}
+
+void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  llvm::PassInstrumentationCallbacks callbacks;
+  callbacks.registerShouldRunOptionalPassCallback(
+      [](StringRef pass, const llvm::Any &unit) {
+        const auto *function = llvm::any_cast<const llvm::Function *>(&unit);
+        return pass != "GVNPass" || !function || !isLarge(**function);
+      });
+  llvm::PipelineTuningOptions tuning;
+  tuning.SLPVectorization = true;
+  llvm::PassBuilder builder(&machine, tuning, std::nullopt, &callbacks);
+
+  llvm::LoopAnalysisManager loops;
+  llvm::FunctionAnalysisManager functions;
+  llvm::CGSCCAnalysisManager calls;
+  llvm::ModuleAnalysisManager modules;
+  builder.registerLoopAnalyses(loops);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerCGSCCAnalyses(calls);
+  builder.registerModuleAnalyses(modules);
+  builder.crossRegisterProxies(loops, functions, calls, modules);
+  builder.buildPerModuleDefaultPipeline(llvm::OptimizationLevel::O3)
+      .run(module, modules);
 }
 
 void gmem::hideLargeCopies(llvm::Module &module) {
@@ -79,15 +111,15 @@ void gmem::padSharedBuffers(llvm::Module &module) {
 }
 
 namespace {
-/// Leaves out the passes whose time grows with the square of a function's
-/// blocks. ptxas does their work again in any case.
+/// The back end for a module with a large function.
 class LinearPassManager : public llvm::legacy::PassManager {
 public:
   void add(llvm::Pass *pass) override {
     std::unique_ptr<llvm::Pass> owned(pass);
     if (!llvm::is_contained<StringRef>(
             {"CodeGen Prepare", "Straight line strength reduction",
-             "Register Coalescer", "Machine Common Subexpression Elimination"},
+             "Global Value Numbering", "Register Coalescer",
+             "Machine Common Subexpression Elimination"},
             pass->getPassName()))
       PassManager::add(owned.release());
   }
@@ -96,13 +128,10 @@ public:
 
 void gmem::writePtx(llvm::Module &module, llvm::TargetMachine &machine,
                     llvm::raw_pwrite_stream &os) {
-  constexpr size_t kManyBlocks = 1000;
-  bool isLarge = llvm::any_of(module, [](llvm::Function &function) {
-    return function.size() > kManyBlocks;
-  });
   LinearPassManager linear;
   llvm::legacy::PassManager usual;
-  llvm::legacy::PassManager &passes = isLarge ? linear : usual;
+  llvm::legacy::PassManager &passes =
+      llvm::any_of(module, isLarge) ? linear : usual;
   machine.addPassesToEmitFile(passes, os, nullptr,
                               llvm::CodeGenFileType::AssemblyFile);
   passes.run(module);

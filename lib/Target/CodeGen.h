@@ -18,6 +18,9 @@ namespace mlir::gmem {
 std::unique_ptr<llvm::TargetMachine>
 createMachine(llvm::Module &module, const Chip &chip, unsigned ptx);
 
+/// Runs LLVM's optimizer at -O3.
+void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+
 /// Keeps NVPTX from turning a large load whose one use is a store into a copy,
 /// byte by byte and at the store, even if memory has changed in between.
 void hideLargeCopies(llvm::Module &module);

@@ -12,7 +12,6 @@
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
-#include "mlir/ExecutionEngine/OptUtils.h"
 #include "mlir/Target/LLVMIR/Export.h"
 #include "llvm/IR/DiagnosticInfo.h"
 #include "llvm/IR/DiagnosticPrinter.h"
@@ -214,10 +213,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   module->setDataLayout(machine->createDataLayout());
   if (failed(resolveCalls()))
     return failure();
-  if (llvm::Error error =
-          makeOptimizingTransformer(3, 0, machine.get())(module.get()))
-    return emitError(loc) << llvm::toString(std::move(error));
-
+  optimize(*module, *machine);
   hideLargeCopies(*module);
   padSharedBuffers(*module);
 
