@@ -2,10 +2,12 @@
 
 import os
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -118,6 +120,14 @@ def compile_kernel(accesses: int, kind: str) -> dict[str, float]:
     return {**figures, "gmem_passes_seconds": round(sum(map(float, ours)), 3)}
 
 
+def repeat(function: Callable[..., dict[str, float]], *arguments: Any) -> dict[str, float]:
+    """The median of each figure, over five runs or as many as start within a minute."""
+    runs: list[dict[str, float]] = []
+    while len(runs) < 5 and sum(run["seconds"] for run in runs) < 60:
+        runs.append(function(*arguments))
+    return {key: statistics.median_low(run[key] for run in runs) for key in runs[0]}
+
+
 def measure(pattern: str) -> dict[str, Any]:
     jobs: dict[str, Any] = {f"emulator {n}M threads": (emulate, n * 4096) for n in (1, 4)}
     for kind in _STEPS:
@@ -126,7 +136,7 @@ def measure(pattern: str) -> dict[str, Any]:
     results = {}
     for name, (function, *arguments) in jobs.items():
         if re.search(pattern, name):
-            results[name] = function(*arguments)
+            results[name] = repeat(function, *arguments)
             print(
                 f"{name:30}",
                 *(f"{key} {value}" for key, value in results[name].items()),
