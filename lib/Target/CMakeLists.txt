@@ -4,4 +4,5 @@ gmem_add_library(GMemTarget
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp
-  Toolkit.cpp)
+  Toolkit.cpp
+  WidenShorts.cpp)

@@ -33,6 +33,10 @@ void padSharedBuffers(llvm::Module &module);
 void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
               llvm::raw_pwrite_stream &os);
 
+/// LLVM's PTX, with the 16-bit `min`, `max`, `neg` and `abs` that ptxas would
+/// get wrong done in 32 bits. Inline asm stays as it is.
+std::string widenShorts(llvm::StringRef ptx);
+
 } // namespace mlir::gmem
 
 #endif // GMEM_LIB_TARGET_CODEGEN_H

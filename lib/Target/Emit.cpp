@@ -225,7 +225,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
     os << *module;
   if (hasFailed)
     return failure();
-  return std::string(text);
+  return toPtx ? widenShorts(text) : std::string(text);
 }
 
 /// The emulator reads the bytecode of a builtin module.
