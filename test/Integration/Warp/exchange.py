@@ -56,6 +56,28 @@ def add_in_place(program, rng, load, load_strategy, store, store_strategy):
     program.expect(f"in place, {load_strategy} to {store_strategy}", out["x"], x)
 
 
+def add_wide_after_narrow(program, rng, narrow, wide):
+    """Some logical warps skip the narrow exchange, and come to the wide one first."""
+    kind, strategy = "vector<4xi32>", "strategy = #warp.strategy<transpose>"
+    body = f"""{get("v", "values", "i32", 4)}
+        %group = arith.andi %t, %c{narrow} : index
+        %is_odd = arith.cmpi ne, %group, %c0 : index
+        %u = scf.if %is_odd -> {kind} {{
+          %w = warp.exchange %v to blocked {{width = {narrow}, {strategy}}} : {kind}
+          scf.yield %w : {kind}
+        }} else {{
+          scf.yield %v : {kind}
+        }}
+        %r = warp.exchange %u to blocked {{width = {wide}, {strategy}}} : {kind}
+        {put("r", "values", "i32", 4)}"""
+    values = random_bits(rng, "i32", THREADS, 4)
+    out = program.launch(body, 1, THREADS, True, values=("i32", values))
+    groups = values.reshape(-1, narrow, 4)
+    groups[1::2] = groups[1::2].swapaxes(1, 2).reshape(-1, narrow, 4)
+    expected = values.reshape(-1, wide, 4).swapaxes(1, 2)
+    program.expect(f"width {wide} after {narrow}", out["values"], expected)
+
+
 LAYOUTS = ["blocked", "striped"]
 STRATEGIES = ["direct", "vectorized", "transpose", "shuffle"]
 exchanges = itertools.product(
@@ -67,3 +89,4 @@ exchanges = itertools.product(
 )
 run_cases(add_exchange, sample(exchanges, 160))
 run_cases(add_in_place, itertools.product(LAYOUTS, STRATEGIES, LAYOUTS, STRATEGIES))
+run_cases(add_wide_after_narrow, itertools.combinations([2, 4, 8, 16, 32], 2))

@@ -94,7 +94,7 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ExchangeOp op,
   VectorType type = op.getType();
   int64_t size = type.getNumElements() * lanes.width;
   uint64_t alignment = llvm::MinAlign(16, bytes / lanes.width);
-  Value view = scratch.getView(lanes, type.getElementType(), size);
+  Value view = scratch.acquire(lanes, type.getElementType(), size);
   Int zero = Int::i32(builder, 0);
   if (op.getRanks()) {
     SmallVector<Int> items = gmem::getElements(builder, op.getValue());

@@ -86,8 +86,11 @@ LogicalResult Scratch::allocate(Operation *function) {
   return success();
 }
 
-Value Scratch::getView(const Lanes &lanes, Type elementType,
+Value Scratch::acquire(const Lanes &lanes, Type elementType,
                        int64_t size) const {
+  // The last sync of a narrower op holds back only some of these lanes.
+  if (lanes.width > minWidth)
+    lanes.sync();
   ImplicitLocOpBuilder &builder = lanes.builder;
   memref::GlobalOp global = buffer;
   Value all =

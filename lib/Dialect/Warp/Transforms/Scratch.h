@@ -13,8 +13,8 @@
 namespace mlir::warp {
 
 /// The shared memory of one function's tiles and exchanges. Each thread owns an
-/// equal share and a logical warp uses those of its lanes, so ops of any width
-/// can reuse it, given a sync after each op's last read.
+/// equal share and a logical warp uses those of its lanes. An op acquires them
+/// before its first write, and syncs after its last read.
 class Scratch {
 public:
   /// The bytes a thread that a tile may take unasked. None if the block's size
@@ -28,8 +28,9 @@ public:
   /// Declares what was reserved, or reports that it cannot fit.
   LogicalResult allocate(Operation *function);
 
-  /// A 16-byte aligned memref of `size` elements for the logical warp.
-  Value getView(const Lanes &lanes, Type elementType, int64_t size) const;
+  /// A 16-byte aligned memref of `size` elements for the logical warp, once
+  /// all of its lanes are done with earlier ops.
+  Value acquire(const Lanes &lanes, Type elementType, int64_t size) const;
 
 private:
   unsigned bytesPerThread = 0;

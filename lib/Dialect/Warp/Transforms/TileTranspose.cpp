@@ -77,8 +77,8 @@ static Value readShifted(const Tile &tile, Value view, Int position, Type type,
       .unpack(type);
 }
 
-static Value getView(const Tile &tile, const Scratch &scratch) {
-  return scratch.getView(tile.lanes,
+static Value acquire(const Tile &tile, const Scratch &scratch) {
+  return scratch.acquire(tile.lanes,
                          tile.getVectorType(kChunkBytes).getElementType(),
                          tile.getScratchBytes() / tile.elementBytes);
 }
@@ -89,7 +89,7 @@ Completion warp::loadTransposed(const Tile &tile, const Scratch &scratch) {
   for (const Move &move : moves)
     loaded.push_back(tile.loadPart(move.part, move.type));
   return [&tile, &scratch, moves, loaded] {
-    Value view = getView(tile, scratch);
+    Value view = acquire(tile, scratch);
     Int start = tile.getLowBits(kChunkBytes) / tile.elementBytes;
     for (size_t i = 0; i < moves.size(); ++i)
       gmem::buildIf(moves[i].part.condition, [&] {
@@ -114,7 +114,7 @@ Completion warp::loadTransposed(const Tile &tile, const Scratch &scratch) {
 
 void warp::storeTransposed(const Tile &tile, const Scratch &scratch,
                            Value value) {
-  Value view = getView(tile, scratch);
+  Value view = acquire(tile, scratch);
   writeItems(tile.lanes, view, tile.count.like(0), tile.layout, value,
              llvm::MinAlign(tile.getLaneBytes(), kChunkBytes));
   tile.lanes.sync();
