@@ -65,8 +65,11 @@ llvm::Error Memory::free(void *pointer) {
     return llvm::createStringError(
         "cannot free " + describe(reinterpret_cast<uint64_t>(pointer)));
   // The addresses stay taken, or something live could later lie among them.
-  (void)mmap(pointer, getMappedBytes(found->second.size), PROT_NONE,
-             MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1, 0);
+  if (mmap(pointer, getMappedBytes(found->second.size), PROT_NONE,
+           MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED, -1,
+           0) == MAP_FAILED)
+    return llvm::createStringError(llvm::errnoAsErrorCode(),
+                                   "cannot give back the memory of a buffer");
   found->second.isLive = false;
   return llvm::Error::success();
 }
