@@ -51,7 +51,7 @@ def test(prefix: Path, directory: Path, options: list[str]) -> int:
         [t["code"] for t in json.loads(results.read_text())["tests"]] if results.exists() else []
     )
     failed = sum(code in ("FAIL", "UNRESOLVED", "TIMEOUT", "XPASS") for code in codes)
-    print(f"{codes.count('PASS')} passed, {max(failed, bool(status))} failed")
+    print(f"{codes.count('PASS')} passed, {max(failed, int(status != 0))} failed")
     return status
 
 
