@@ -26,9 +26,11 @@ using llvm::formatv;
 /// Writes the instruction on `line` in 32 bits, if it is one of those.
 static bool widen(StringRef line, llvm::raw_ostream &os) {
   auto [name, rest] = llvm::getToken(line);
-  auto [op, type] = name.split('.');
+  // `op` keeps a modifier such as `.relu`, which 32 bits have too.
+  auto [op, type] = name.rsplit('.');
   bool isPair = type.consume_back("x2");
-  if (!llvm::is_contained<StringRef>({"min", "max", "neg", "abs"}, op) ||
+  if (!llvm::is_contained<StringRef>({"min", "max", "neg", "abs"},
+                                     op.split('.').first) ||
       (type != "s16" && type != "u16"))
     return false;
   auto [result, tail] = rest.trim().rtrim(';').split(", ");

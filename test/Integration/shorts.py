@@ -1,6 +1,8 @@
 # 16-bit arithmetic that ptxas gets wrong when it is given it in 16 bits.
 # RUN: %python %s
 
+from itertools import product
+
 import numpy as np
 
 from harness import Program, get, put, random_bits, run_all, vector
@@ -14,19 +16,29 @@ OPS = {
     "arith.maxui %a, %other": lambda a, b: np.maximum(a.view("u2"), b.view("u2")).view("i2"),
 }
 EDGES = np.int16([-32768, -32767, -14, -1, 0, 1, 14, 32767])
+MARK = 1 << 20
 
 
-def add_op(program, op, length):
-    """The op on every pair of edges, with its result extended."""
+def add_op(program, op, length, clamped, equals):
+    """The op on every pair of edges. Its result, held above zero if `clamped`, is extended, and is
+    marked where it equals the operand that `equals` names."""
     a, b = (np.tile(side.ravel(), length or 1) for side in np.meshgrid(EDGES, EDGES))
-    short = vector("i16", length)
+    short, long = vector("i16", length), vector("i32", length)
     body = get("a", "x", "i16", length) + get("other", "z", "i16", length)
     body += f"""%zero = arith.constant {"dense<0>" if length else 0} : {short}
-      %r = {op} : {short}
-      %long = arith.extsi %r : {short} to {vector("i32", length)}
-      {put("long", "y", "i32", length)}"""
+      %mark = arith.constant {f"dense<{MARK}>" if length else MARK} : {long}
+      %free = {op} : {short}
+      %r = arith.maxsi %free, {"%zero" if clamped else "%free"} : {short}
+      %long = arith.extsi %r : {short} to {long}
+      %same = arith.cmpi eq, %r, %{equals or "a"} : {short}
+      %marked = arith.select %same, %mark, %long : {vector("i1", length)}, {long}
+      {put("marked" if equals else "long", "y", "i32", length)}"""
+    result = OPS[op](a, b).astype("i4").clip(0 if clamped else -32768)
+    if equals:
+        result[result == {"a": a, "other": b}[equals]] = MARK
     arrays = {"x": ("i16", a), "z": ("i16", b), "y": ("i32", np.ones(len(a), "i4"))}
-    program.expect(op, program.launch(body, 1, 64, **arrays)["y"], OPS[op](a, b))
+    out = program.launch(body, 1, 64, **arrays)
+    program.expect(f"{op} {length=} {clamped=} {equals=}", out["y"], result)
 
 
 def add_small_count(program):
@@ -45,9 +57,8 @@ def add_small_count(program):
 
 def build(has_nvvm_op):
     program = Program()
-    for op in OPS:
-        for length in (None, 2):
-            add_op(program, op, length)
+    for case in product(OPS, (None, 2), (False, True), (None, "a", "other")):
+        add_op(program, *case)
     add_small_count(program)
     if has_nvvm_op:
         # It raises the PTX version to one that has instructions on pairs.

@@ -1,5 +1,5 @@
 // ptxas gets some 16-bit instructions wrong, so it is given none of them.
-// DEFINE: %{check} = FileCheck %s --implicit-check-not='{{(min|max|neg|abs)\.[su]16}}'
+// DEFINE: %{check} = FileCheck %s --implicit-check-not='{{(min|max|neg|abs)[.a-z]*\.[su]16}}'
 // RUN: gmem-opt %s --emit=ptx --chip=sm_75 | %{check}
 // RUN: gmem-opt %s --emit=ptx --chip=sm_100 | %{check} --check-prefixes=CHECK,PAIR
 // RUN: gmem-opt %s --emit=cubin --chip=sm_100 -o %t
@@ -30,6 +30,17 @@ gpu.module @m {
   gpu.func @pairs(%x: memref<2xi16>, %a: vector<2xi16>, %b: vector<2xi16>) kernel {
     %c0 = arith.constant 0 : index
     %r = arith.maxsi %a, %b : vector<2xi16>
+    gmem.store %r, %x[%c0] : memref<2xi16>, vector<2xi16>
+    gpu.return
+  }
+
+  // CHECK-LABEL: .entry clamped_pairs
+  // PAIR-COUNT-2: min.relu.s32
+  gpu.func @clamped_pairs(%x: memref<2xi16>, %a: vector<2xi16>, %b: vector<2xi16>) kernel {
+    %c0 = arith.constant 0 : index
+    %zero = arith.constant dense<0> : vector<2xi16>
+    %least = arith.minsi %a, %b : vector<2xi16>
+    %r = arith.maxsi %least, %zero : vector<2xi16>
     gmem.store %r, %x[%c0] : memref<2xi16>, vector<2xi16>
     gpu.return
   }
