@@ -47,11 +47,28 @@ gmem::createMachine(llvm::Module &module, const Chip &chip, unsigned ptx) {
       std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
 }
 
-/// Whether to leave out the passes whose time grows with the square of a
-/// function's blocks. ptxas does their work again in any case.
-static bool isLarge(const llvm::Function &function) {
+/// Whether to leave `pass` out, because its time grows with the square of a
+/// function's `blocks`. The back end's passes go by names of their own.
+static bool isTooSlow(StringRef pass, size_t blocks) {
+  // ptxas does the work of these again.
   constexpr size_t kManyBlocks = 1000;
-  return function.size() > kManyBlocks;
+  static constexpr StringLiteral kRedundant[] = {
+      "GVNPass",
+      "CodeGen Prepare",
+      "Straight line strength reduction",
+      "Global Value Numbering",
+      "Register Coalescer",
+      "Machine Common Subexpression Elimination"};
+  // These shorten the code, so they stay for longer. For each value they visit
+  // all the branches that test it, or all the blocks that dominate it.
+  constexpr size_t kVeryManyBlocks = 10000;
+  static constexpr StringLiteral kUseful[] = {
+      "InstCombinePass", "InstSimplifyPass",
+      "EarlyCSEPass",    "CorrelatedValuePropagationPass",
+      "BDCEPass",        "Nary reassociation",
+      "Early CSE"};
+  return (blocks > kManyBlocks && llvm::is_contained(kRedundant, pass)) ||
+         (blocks > kVeryManyBlocks && llvm::is_contained(kUseful, pass));
 }
 
 void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
@@ -59,7 +76,7 @@ void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
   callbacks.registerShouldRunOptionalPassCallback(
       [](StringRef pass, const llvm::Any &unit) {
         const auto *function = llvm::any_cast<const llvm::Function *>(&unit);
-        return pass != "GVNPass" || !function || !isLarge(**function);
+        return !function || !isTooSlow(pass, (*function)->size());
       });
   llvm::PipelineTuningOptions tuning;
   tuning.SLPVectorization = true;
@@ -111,27 +128,28 @@ void gmem::padSharedBuffers(llvm::Module &module) {
 }
 
 namespace {
-/// The back end for a module with a large function.
+/// Runs the passes that are fast enough for a module's largest function.
 class LinearPassManager : public llvm::legacy::PassManager {
 public:
+  explicit LinearPassManager(const llvm::Module &module) {
+    for (const llvm::Function &function : module)
+      blocks = std::max(blocks, function.size());
+  }
+
   void add(llvm::Pass *pass) override {
     std::unique_ptr<llvm::Pass> owned(pass);
-    if (!llvm::is_contained<StringRef>(
-            {"CodeGen Prepare", "Straight line strength reduction",
-             "Global Value Numbering", "Register Coalescer",
-             "Machine Common Subexpression Elimination"},
-            pass->getPassName()))
+    if (!isTooSlow(pass->getPassName(), blocks))
       PassManager::add(owned.release());
   }
+
+private:
+  size_t blocks = 0;
 };
 } // namespace
 
 void gmem::writePtx(llvm::Module &module, llvm::TargetMachine &machine,
                     llvm::raw_pwrite_stream &os) {
-  LinearPassManager linear;
-  llvm::legacy::PassManager usual;
-  llvm::legacy::PassManager &passes =
-      llvm::any_of(module, isLarge) ? linear : usual;
+  LinearPassManager passes(module);
   machine.addPassesToEmitFile(passes, os, nullptr,
                               llvm::CodeGenFileType::AssemblyFile);
   passes.run(module);
