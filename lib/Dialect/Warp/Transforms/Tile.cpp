@@ -120,8 +120,14 @@ Part Tile::getOwnPart() const {
   return part;
 }
 
-Part Tile::getStripedPart(unsigned item) const {
-  Part part{getPosition(lanes, layout, items, item), {0, elementBytes}};
+Int Tile::getItemPosition(unsigned item) const {
+  return layout == Layout::Rotated
+             ? getRotatedPosition(lanes, items, run, getShift(), item)
+             : getPosition(lanes, layout, items, item);
+}
+
+Part Tile::getItemPart(unsigned item) const {
+  Part part{getItemPosition(item), {0, elementBytes}};
   if (op.getMask())
     part.condition = gmem::getElements(builder, op.getMask())[item];
   return part;
@@ -150,10 +156,7 @@ Value Tile::applyFill(Value value) const {
   SmallVector<Int> result = gmem::getElements(builder, value);
   SmallVector<Int> fill = getFillItems(*this);
   for (unsigned i = 0; i < items; ++i)
-    result[i] = ((layout == Layout::Rotated
-                      ? getRotatedPosition(lanes, items, run, getShift(), i)
-                      : getPosition(lanes, layout, items, i)) < count)
-                    .select(result[i], fill[i]);
+    result[i] = (getItemPosition(i) < count).select(result[i], fill[i]);
   return gmem::fromElements(builder, value.getType(), result);
 }
 
@@ -197,10 +200,10 @@ Completion Tile::load(const Scratch &scratch) const {
     return [this, rest = loadTransposed(*this, scratch)] {
       return applyFill(rest());
     };
-  if (strategy == Strategy::Direct && isStriped) {
+  if (strategy == Strategy::Direct && layout != Layout::Blocked) {
     SmallVector<Int> result = getFillItems(*this);
     for (auto [i, item] : llvm::enumerate(result))
-      item = {builder, loadPart(getStripedPart(i), item.getType(), item)};
+      item = {builder, loadPart(getItemPart(i), item.getType(), item)};
     return [this, type, result] {
       return gmem::fromElements(builder, type, result);
     };
@@ -228,9 +231,9 @@ void Tile::store(const Scratch &scratch) const {
   Value value = cast<StoreOp>(*op).getValue();
   if (strategy == Strategy::Transpose && !prefersVectors)
     return storeTransposed(*this, scratch, value);
-  if (strategy == Strategy::Direct && layout == Layout::Striped) {
+  if (strategy == Strategy::Direct && layout != Layout::Blocked) {
     for (auto [i, item] : llvm::enumerate(gmem::getElements(builder, value)))
-      storePart(getStripedPart(i), item);
+      storePart(getItemPart(i), item);
     return;
   }
   if (layout == Layout::Striped)

@@ -70,7 +70,9 @@ public:
   Int count;
 
 private:
-  Part getStripedPart(unsigned item) const;
+  Part getItemPart(unsigned item) const;
+  /// Where in the tile one of the lane's items lies.
+  Int getItemPosition(unsigned item) const;
   SmallVector<Value> getIndices(const Part &part) const;
   gmem::Guards getGuards(const Part &part, Type type) const;
   void describe(gmem::AccessOpInterface access, const Part &part) const;

@@ -54,19 +54,21 @@ static TilePlan plan(Op op, unsigned scratchPerThread) {
       access.getNumLanes(),     static_cast<unsigned>(access.getLength()),
       access.getElementBytes(), gmem::getKnownAddress(access)};
   if (tile.layout == Layout::Rotated) {
-    tile.strategy = Strategy::Shuffle;
+    tile.strategy = op.getOrder() ? Strategy::Direct : Strategy::Shuffle;
     tile.run = *op.getRun();
     return tile;
   }
   if (tile.items == 1 || tile.width == 1)
     tile.layout = Layout::Blocked;
+  // An ordering holds for the thread that makes the access, and for no other.
+  bool isForced = op.getStrategy() &&
+                  (!op.getOrder() || op.getStrategy() == Strategy::Direct);
   // A mask is about the lane's own items, and striped ones are not adjacent.
-  if (tile.layout == Layout::Striped && (op.getMask() || !op.getStrategy()))
+  if (tile.layout == Layout::Striped && (op.getMask() || !isForced))
     tile.strategy = Strategy::Direct;
-  else if (!op.getStrategy() &&
-           (op.getMask() || op.getOrder() || tile.width == 1))
+  else if (!isForced && (op.getMask() || op.getOrder() || tile.width == 1))
     tile.strategy = Strategy::Vectorized;
-  else if (!op.getStrategy())
+  else if (!isForced)
     pickStrategy(tile, std::is_same_v<Op, LoadOp>, !op.getAlignment(),
                  scratchPerThread);
   return tile;
@@ -95,7 +97,8 @@ unsigned TilePlan::getScratchBytes() const {
 
 bool TilePlan::hasSameMovers(const TilePlan &other) const {
   auto movesOwnItems = [](const TilePlan &tile) {
-    return tile.strategy == Strategy::Direct ||
+    return (tile.strategy == Strategy::Direct &&
+            tile.layout != Layout::Rotated) ||
            (tile.strategy == Strategy::Vectorized &&
             tile.layout == Layout::Blocked);
   };

@@ -24,6 +24,11 @@ def GMem_LoadOp : GMem_ReadOp<GMem_Dialect, "load"> {
     and fixes the width of the instructions. Without it the compiler uses what
     it can prove, and tests the address at run time where that would pay.
 
+    The elements lie in one row: each index must stay within its dimension.
+
+    With `order`, each element is one access with that ordering. The vector as a
+    whole is not atomic, and its elements are accessed in no particular order.
+
     ```mlir
     func.func @load(%m: memref<?x?xbf16>, %i: index, %p: i1, %n: index,
                     %fill: vector<7xbf16>) -> (bf16, vector<7xbf16>) {

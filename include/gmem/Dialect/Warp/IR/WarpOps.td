@@ -88,7 +88,8 @@ def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
 
     Any lane may move any element, so an overlapping store needs a `warp.sync`
     between it and the tile. `strategy` forces how the tile moves and never
-    changes the result.
+    changes the result. With `order`, each lane moves its own items, as
+    `gmem.load` would, and a strategy that passes them between lanes is ignored.
 
     ```mlir
     func.func @load(%x: memref<?xi32>, %base: index, %n: index,
