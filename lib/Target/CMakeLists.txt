@@ -4,5 +4,6 @@ gmem_add_library(GMemTarget
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp
+  ShortAtomics.cpp
   Toolkit.cpp
   WidenShorts.cpp)

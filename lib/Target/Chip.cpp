@@ -50,6 +50,8 @@ static Requirement getRequirement(Feature feature) {
     return {"redux.sync", 80, 70};
   case Feature::ReduxF32:
     return {"redux.sync on f32", 100, 86, /*familyOnly=*/true};
+  case Feature::AtomicAddBF16:
+    return {"atom.add on bf16", 90, 78};
   case Feature::LargeParameters:
     return {"over 4 KiB of parameters", 75, 81};
   }

@@ -6,13 +6,17 @@
 
 #include "CodeGen.h"
 
+#include "llvm/Analysis/ValueTracking.h"
 #include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
+#include "llvm/Support/KnownBits.h"
 #include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/TargetSelect.h"
 
@@ -71,7 +75,26 @@ static bool isTooSlow(StringRef pass, size_t blocks) {
          (blocks > kVeryManyBlocks && llvm::is_contained(kUseful, pass));
 }
 
+/// MLIR cannot say that inline asm only computes, so LLVM would not move, merge
+/// or drop a conversion, nor move a load past it.
+static void markConversionsPure(llvm::Module &module) {
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &instruction : llvm::instructions(function)) {
+      auto *call = dyn_cast<llvm::CallInst>(&instruction);
+      auto *code =
+          call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+      if (!code || code->hasSideEffects() ||
+          !code->getAsmString().starts_with("cvt.") ||
+          code->getAsmString().count(';') > 1)
+        continue;
+      call->setDoesNotAccessMemory();
+      call->setDoesNotThrow();
+      call->addFnAttr(llvm::Attribute::WillReturn);
+    }
+}
+
 void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
+  markConversionsPure(module);
   llvm::PassInstrumentationCallbacks callbacks;
   callbacks.registerShouldRunOptionalPassCallback(
       [](StringRef pass, const llvm::Any &unit) {
@@ -105,6 +128,30 @@ void gmem::hideLargeCopies(llvm::Module &module) {
       if (load && module.getDataLayout().getTypeStoreSize(load->getType()) >=
                       kCopiedBytes)
         store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
+    }
+}
+
+void gmem::keepWideShiftTests(llvm::Module &module) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &shift : llvm::instructions(function)) {
+      if (!shift.isLogicalShift())
+        continue;
+      // The fold looks through casts, and an instruction reads 32 bits.
+      llvm::Value *amount = shift.getOperand(1);
+      unsigned bits = amount->getType()->getScalarSizeInBits();
+      auto isTruncation = [](llvm::Value *value) {
+        return match(value, m_ZExtOrSelf(m_Trunc(m_Value())));
+      };
+      if (!llvm::isPowerOf2_32(bits) ||
+          llvm::computeKnownBits(amount, module.getDataLayout())
+              .getMaxValue()
+              .ult(bits) ||
+          (bits <= 32 && !isTruncation(amount) &&
+           llvm::none_of(amount->users(), isTruncation)))
+        continue;
+      shift.setOperand(1,
+                       llvm::IRBuilder<>(&shift).CreateAnd(amount, bits - 1));
     }
 }
 

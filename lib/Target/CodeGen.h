@@ -29,6 +29,13 @@ void hideLargeCopies(llvm::Module &module);
 /// shared buffer the bytes that they may then read past its end.
 void padSharedBuffers(llvm::Module &module);
 
+/// Keeps NVPTX in LLVM 22 from folding the test of a shift's amount into the
+/// instruction, where the instruction would see only part of the amount.
+void keepWideShiftTests(llvm::Module &module);
+
+/// Makes each 16-bit atomic name only its own two bytes.
+void expandShortAtomics(llvm::Module &module, const Chip &chip);
+
 /// Runs LLVM's back end on an optimized module.
 void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
               llvm::raw_pwrite_stream &os);

@@ -216,6 +216,8 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   optimize(*module, *machine);
   hideLargeCopies(*module);
   padSharedBuffers(*module);
+  keepWideShiftTests(*module);
+  expandShortAtomics(*module, *chip);
 
   SmallString<0> text;
   llvm::raw_svector_ostream os(text);

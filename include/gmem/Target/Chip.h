@@ -22,6 +22,8 @@ enum class Feature : uint8_t {
   Access256,
   Redux,
   ReduxF32,
+  /// `atom.add.noftz.bf16`.
+  AtomicAddBF16,
   /// More than `Chip::kMaxSmallParameterBytes` of them.
   LargeParameters,
 };
