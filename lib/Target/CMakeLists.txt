@@ -4,6 +4,7 @@ gmem_add_library(GMemTarget
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp
+  NarrowStores.cpp
   ShortAtomics.cpp
   Toolkit.cpp
   WidenShorts.cpp)

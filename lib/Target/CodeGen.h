@@ -44,6 +44,10 @@ void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
 /// get wrong done in 32 bits. Inline asm stays as it is.
 std::string widenShorts(llvm::StringRef ptx);
 
+/// `ptx`, with a copy before each store of only part of a float's bits, which
+/// ptxas would get wrong.
+std::string copyBeforeNarrowStores(llvm::StringRef ptx);
+
 } // namespace mlir::gmem
 
 #endif // GMEM_LIB_TARGET_CODEGEN_H

@@ -227,7 +227,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
     os << *module;
   if (hasFailed)
     return failure();
-  return toPtx ? widenShorts(text) : std::string(text);
+  return toPtx ? copyBeforeNarrowStores(widenShorts(text)) : std::string(text);
 }
 
 /// The emulator reads the bytecode of a builtin module.
