@@ -7,6 +7,7 @@
 #include "gmem/Target/Toolkit.h"
 
 #include "mlir/IR/Diagnostics.h"
+#include "llvm/Object/ELF.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/LineIterator.h"
@@ -100,6 +101,34 @@ static std::vector<KernelResources> parseResources(llvm::MemoryBufferRef log) {
   return kernels;
 }
 
+bool gmem::isWholeCubin(StringRef bytes) {
+  auto holds = [](auto result) {
+    return !llvm::errorToBool(result.takeError());
+  };
+  auto file =
+      llvm::expectedToOptional(llvm::object::ELF64LEFile::create(bytes));
+  auto sections =
+      file ? llvm::expectedToOptional(file->sections()) : std::nullopt;
+  return sections && holds(file->program_headers()) &&
+         llvm::all_of(*sections, [&](const auto &section) {
+           return section.sh_offset <= bytes.size();
+         });
+}
+
+/// llvm::writeToOutput would install LLVM's signal handlers in the process.
+static std::error_code writeFile(StringRef path, StringRef text) {
+  std::error_code error;
+  llvm::raw_fd_ostream os(path, error);
+  if (error)
+    return error;
+  os << text;
+  os.close();
+  // A stream that is destroyed with an error ends the process.
+  error = os.error();
+  os.clear_error();
+  return error;
+}
+
 FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
   FailureOr<std::string> ptxas = find("bin/ptxas", "nvidia-cuda-nvcc", loc);
   if (failed(ptxas))
@@ -115,12 +144,9 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
              << "cannot make a temporary file: " << error.message();
     remover.setFile(*path);
   }
-  if (llvm::Error error = llvm::writeToOutput(input, [&](raw_ostream &os) {
-        os << ptx;
-        return llvm::Error::success();
-      }))
-    return emitError(loc) << llvm::toString(std::move(error));
-
+  if (std::error_code error = writeFile(input, ptx))
+    return emitError(loc) << "cannot write " << input << ": " << error.message()
+                          << "; set TMPDIR to a folder with room";
   StringRef target = ptx.split("\n.target ").second.take_until([](char c) {
     return c == ',' || c == '\n';
   });
@@ -134,9 +160,14 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
                           {StringRef(), log.str(), log.str()}, 0, 0, &problem);
   auto messages = llvm::MemoryBuffer::getFile(log);
   auto cubin = llvm::MemoryBuffer::getFile(output);
-  if (status == 0 && messages && cubin)
+  // The status is lost, as -1, in a process that ignores SIGCHLD or reaps its
+  // children itself. A full disk may leave part of a cubin.
+  if ((status == 0 || status == -1) && messages && cubin &&
+      isWholeCubin((*cubin)->getBuffer()))
     return Cubin{(*cubin)->getBuffer().str(), parseResources(**messages)};
-  if (problem.empty() && messages)
+  if (status == 0)
+    problem = "it wrote only part of its output; is the disk full?";
+  else if (status != -2 && messages && (*messages)->getBufferSize())
     problem = (*messages)->getBuffer().trim();
   // A line number would mean nothing, as the file is gone by now.
   SmallVector<StringRef> parts;

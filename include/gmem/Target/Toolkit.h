@@ -38,6 +38,10 @@ struct Cubin {
   std::vector<KernelResources> kernels;
 };
 
+/// Whether `bytes` is a cubin that has not been cut short. The driver is told
+/// no size, and would read past the end of one that has.
+bool isWholeCubin(StringRef bytes);
+
 /// Runs ptxas for the target that `ptx` names.
 FailureOr<Cubin> assemble(StringRef ptx, Location loc);
 
