@@ -9,6 +9,7 @@
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/Limits.h"
+#include "gmem/Target/Nesting.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -138,6 +139,8 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
 
   void runOnOperation() override {
     ModuleOp module = getOperation();
+    if (failed(checkNesting(module)))
+      return signalPassFailure();
     nameLaunches(module);
     OpPassManager outline(ModuleOp::getOperationName());
     outline.addPass(createGpuLaunchSinkIndexComputationsPass());
@@ -159,7 +162,9 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
           failed(setTarget(device)))
         return signalPassFailure();
     }
-    if (module.walk<WalkOrder::PreOrder>(checkPlace).wasInterrupted())
+    // Inlining nests a function's regions inside its callers'.
+    if (failed(checkNesting(module)) ||
+        module.walk<WalkOrder::PreOrder>(checkPlace).wasInterrupted())
       signalPassFailure();
   }
 };

@@ -5,6 +5,7 @@ gmem_add_library(GMemTarget
   FatalErrors.cpp
   Limits.cpp
   NarrowStores.cpp
+  Nesting.cpp
   ShortAtomics.cpp
   Toolkit.cpp
   WidenShorts.cpp)

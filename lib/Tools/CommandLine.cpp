@@ -7,6 +7,7 @@
 #include "CommandLine.h"
 
 #include "gmem/Target/Chip.h"
+#include "gmem/Target/Nesting.h"
 #include "mlir/Support/FileUtilities.h"
 #include "llvm/Support/WithColor.h"
 
@@ -35,6 +36,8 @@ std::unique_ptr<llvm::MemoryBuffer> gmem::readSource(StringRef path) {
     reportError(problem);
     return nullptr;
   }
+  if (failed(checkNesting(*file, llvm::errs())))
+    return nullptr;
   if (StringRef text = file->getBuffer(); text.consume_front("\xEF\xBB\xBF"))
     return llvm::MemoryBuffer::getMemBufferCopy(text,
                                                 file->getBufferIdentifier());
