@@ -56,25 +56,36 @@ static void eraseOutlinedHelpers(ModuleOp module) {
   for (auto device : module.getOps<gpu::GPUModuleOp>())
     for (auto function : device.getOps<func::FuncOp>())
       copied.insert(function.getName());
-  for (bool changed = true; changed;) {
-    changed = false;
-    for (auto function :
-         llvm::make_early_inc_range(module.getOps<func::FuncOp>())) {
-      if (!copied.contains(function.getName()) ||
-          !function.symbolKnownUseEmpty(module))
-        continue;
-      WalkResult device = function.walk([](Operation *op) {
-        return WalkResult(
-            failure(isOurs(op) || isa<func::CallOp>(op) ||
-                    isa_and_present<gpu::GPUDialect, NVVM::NVVMDialect>(
-                        op->getDialect())));
-      });
-      if (!device.wasInterrupted())
-        continue;
-      function.erase();
-      changed = true;
+  auto mayNeedDevice = [](Operation *op) {
+    return WalkResult(failure(
+        isOurs(op) || isa<func::CallOp>(op) ||
+        isa_and_present<gpu::GPUDialect, NVVM::NVVMDialect>(op->getDialect())));
+  };
+  // Helpers may call each other, so keep those that the rest can reach.
+  DenseMap<StringRef, Operation *> unreached;
+  SmallVector<Operation *> reached;
+  for (Operation &op : module.getOps()) {
+    auto function = dyn_cast<func::FuncOp>(op);
+    if (function && copied.contains(function.getName()) &&
+        function.walk(mayNeedDevice).wasInterrupted())
+      unreached[function.getName()] = function;
+    else if (!op.hasTrait<OpTrait::SymbolTable>())
+      reached.push_back(&op);
+  }
+  while (!reached.empty() && !unreached.empty()) {
+    auto uses = SymbolTable::getSymbolUses(reached.pop_back_val());
+    if (!uses)
+      return;
+    for (const SymbolTable::SymbolUse &use : *uses) {
+      StringRef name = use.getSymbolRef().getRootReference();
+      if (Operation *helper = unreached.lookup(name)) {
+        unreached.erase(name);
+        reached.push_back(helper);
+      }
     }
   }
+  for (Operation *helper : llvm::make_second_range(unreached))
+    helper->erase();
 }
 
 /// Lets the inliner erase the functions that it has copied into their callers,
