@@ -6,6 +6,7 @@
 
 #include "Arithmetic.h"
 
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Dialect/GMem/Transforms/Words.h"
 #include "gmem/Runtime/Emulator/Interface.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -187,6 +188,90 @@ static LogicalResult truncateToFloat8(arith::TruncFOp op,
   });
 }
 
+/// What `gmem.cvt` does, for an integer of a width that PTX lacks.
+static Value saturateByHand(Int element, IntegerType type, bool isSigned) {
+  ImplicitLocOpBuilder &b = element.getBuilder();
+  Value x = element;
+  unsigned bits = type.getWidth();
+  auto pick = [&](arith::CmpFPredicate predicate, Value other,
+                  const APInt &number, Value otherwise) -> Value {
+    Value applies = arith::CmpFOp::create(b, predicate, x, other);
+    Value constant =
+        arith::ConstantOp::create(b, IntegerAttr::get(type, number));
+    return arith::SelectOp::create(b, applies, constant, otherwise);
+  };
+  double end = std::ldexp(1.0, static_cast<int>(bits - isSigned));
+  APInt top = APInt::getSignMask(bits);
+  APInt zero = APInt::getZero(bits);
+  APInt lowest = isSigned ? top : zero;
+  // NVPTX in LLVM 22 converts a float to an i1 by comparing it with zero.
+  Type wide = b.getIntegerType(std::max(bits, 32U));
+  Value result = isSigned ? LLVM::FPToSIOp::create(b, wide, x).getResult()
+                          : LLVM::FPToUIOp::create(b, wide, x).getResult();
+  result = Int(b, result).zext(type);
+  result = pick(arith::CmpFPredicate::OLE,
+                getSplat(b, x.getType(), isSigned ? -end : 0), lowest, result);
+  result = pick(arith::CmpFPredicate::OGE, getSplat(b, x.getType(), end),
+                ~lowest, result);
+  return pick(arith::CmpFPredicate::UNO, x,
+              bits > 32 || x.getType().isF64() ? top : zero, result);
+}
+
+/// LLVM makes a float that is out of range poison, where the chip saturates.
+template <typename Op>
+static LogicalResult saturate(Op op, PatternRewriter &rewriter) {
+  constexpr bool kIsSigned = std::is_same_v<Op, arith::FPToSIOp>;
+  auto from = cast<FloatType>(getElementTypeOrSelf(op.getIn()));
+  auto to = cast<IntegerType>(getElementTypeOrSelf(op.getType()));
+  if (from.getWidth() > 64 || !to.getWidth() || isa<TensorType>(op.getType()))
+    return failure();
+  bool isNative = gmem::getElementBytes(to);
+  return convertEach(op, rewriter, [&](Int element) -> Value {
+    ImplicitLocOpBuilder &b = element.getBuilder();
+    if (from.getWidth() < 32 && !(from.isF16() && isNative))
+      element = {b, arith::ExtFOp::create(b, b.getF32Type(), element.get())};
+    if (!isNative)
+      return saturateByHand(element, to, kIsSigned);
+    return gmem::CvtOp::create(b, to, element.get(), !kIsSigned);
+  });
+}
+
+/// The emulator's host, and chips before sm_90, go by way of an f32 and so
+/// round twice. The first rounding is made harmless by keeping the top 24 bits,
+/// with the last of them set if any below it was.
+template <typename Op>
+static LogicalResult roundOnceToBF16(Op op, PatternRewriter &rewriter) {
+  constexpr int64_t kF32Bits = 24;
+  int64_t bits = getElementTypeOrSelf(op.getIn()).getIntOrFloatBitWidth();
+  if (!getElementTypeOrSelf(op.getType()).isBF16() || bits <= kF32Bits ||
+      isa<TensorType>(op.getType()))
+    return failure();
+  return convertEach(op, rewriter, [&](Int x) -> Value {
+    ImplicitLocOpBuilder &b = x.getBuilder();
+    Value magnitude = x;
+    if (std::is_same_v<Op, arith::SIToFPOp>)
+      magnitude = (x < 0).select(~x, x);
+    Int zeros(b, LLVM::CountLeadingZerosOp::create(b, magnitude, false));
+    Int last = x.like(1) << (-zeros + (bits - kF32Bits)).max(0);
+    Int odd = ((x & (last - 1)) != 0).select((x & -last) | last, x);
+    return arith::TruncFOp::create(b, b.getBF16Type(),
+                                   Op::create(b, b.getF32Type(), odd.get()));
+  });
+}
+
+/// NVPTX in LLVM 22 loses the sign of a true i1 that it converts to a bf16.
+static LogicalResult convertSignedBit(arith::SIToFPOp op,
+                                      PatternRewriter &rewriter) {
+  if (!getElementTypeOrSelf(op.getIn()).isInteger(1) ||
+      isa<TensorType>(op.getType()))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Value minusOne = getSplat(b, op.getType(), -1);
+  rewriter.replaceOpWithNewOp<arith::SelectOp>(op, op.getIn(), minusOne,
+                                               getSplat(b, op.getType(), 0));
+  return success();
+}
+
 /// LLVM would unpack the bytes and pack them again. Here the low seven bits of
 /// each are added in one word, and the top bits put right afterwards.
 template <typename Op>
@@ -216,6 +301,11 @@ void gmem::populateArithmeticPatterns(RewritePatternSet &patterns) {
       .add(approximateExp<math::Exp2Op>)
       .add(extendFloat8)
       .add(truncateToFloat8)
+      .add(saturate<arith::FPToSIOp>)
+      .add(saturate<arith::FPToUIOp>)
+      .add(convertSignedBit)
+      .add(roundOnceToBF16<arith::SIToFPOp>)
+      .add(roundOnceToBF16<arith::UIToFPOp>)
       .add(packByteSum<arith::AddIOp>)
       .add(packByteSum<arith::SubIOp>);
 }

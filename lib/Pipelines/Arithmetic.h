@@ -12,8 +12,8 @@ class RewritePatternSet;
 
 namespace gmem {
 
-/// Adds exact `rsqrt` and `exp2`, fast powers, conversions of 8-bit floats, and
-/// sums of bytes four at a time.
+/// Adds exact `rsqrt` and `exp2`, fast powers, conversions of 8-bit floats and
+/// between floats and integers, and sums of bytes four at a time.
 void populateArithmeticPatterns(RewritePatternSet &patterns);
 
 } // namespace gmem

@@ -93,7 +93,23 @@ static LogicalResult convertPolicy(PolicyOp op, PatternRewriter &rewriter) {
   return success();
 }
 
-static LogicalResult eraseRequest(RequestOp op, PatternRewriter &rewriter) {
+static LogicalResult convertCvt(CvtOp op, PatternRewriter &rewriter) {
+  unsigned bits = op.getType().getIntOrFloatBitWidth();
+  PtxBuilder ptx("cvt.rzi", rewriter.getIntegerType(std::max(bits, 32U)));
+  ptx.qualify((op.getIsUnsigned() ? "u" : "s") + Twine(bits))
+      .qualify("f" + Twine(op.getValue().getType().getIntOrFloatBitWidth()))
+      .results()
+      .registers(op.getValue());
+  Value result = ptx.build(rewriter, op.getLoc(), false)[0];
+  if (bits < 32)
+    result = LLVM::TruncOp::create(rewriter, op.getLoc(), op.getType(), result);
+  rewriter.replaceOp(op, result);
+  return success();
+}
+
+/// Erases an op that only the emulator runs.
+template <typename Op>
+static LogicalResult erase(Op op, PatternRewriter &rewriter) {
   rewriter.eraseOp(op);
   return success();
 }
@@ -103,7 +119,9 @@ void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
       .add(convertStore)
       .add(convertPrefetch)
       .add(convertPolicy)
-      .add(eraseRequest);
+      .add(convertCvt)
+      .add(erase<ExpectOp>)
+      .add(erase<RequestOp>);
 }
 
 static SmallVector<Feature> getFeatures(Operation *op) {

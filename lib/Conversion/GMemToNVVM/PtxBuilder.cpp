@@ -14,6 +14,8 @@ using namespace mlir::gmem;
 static std::string getRegisterClass(Type type) {
   if (type.isInteger(1))
     return "b";
+  if (isa<FloatType>(type))
+    return type.isF16() ? "h" : (type.isF32() ? "f" : "d");
   return type.isInteger(64) ? "l" : "r";
 }
 

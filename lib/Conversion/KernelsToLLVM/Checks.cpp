@@ -101,7 +101,7 @@ static WalkResult checkConverted(Operation *op) {
     return emitError(op->getLoc(), "shared memory cannot have an initial "
                                    "value; store it in the kernel");
   if (isa<gpu::GPUModuleOp, UnrealizedConversionCastOp, LdOp, StOp, PfOp,
-          PolicyOp, RequestOp>(op) ||
+          PolicyOp, CvtOp, ExpectOp, RequestOp>(op) ||
       isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect()))
     return WalkResult::advance();
   InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");

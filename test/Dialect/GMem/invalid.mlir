@@ -140,3 +140,11 @@ func.func @view(%p: !llvm.ptr<3>) {
 func.func @multiple(%n: index {gmem.multiple_of = 0}) {
   return
 }
+
+// -----
+
+func.func @expect(%p: i1, %n: i64) {
+  // expected-error @+1 {{shows at most two values}}
+  gmem.expect %p, "{0} {1} {2}" (%n, %n, %n)
+  return
+}

@@ -162,7 +162,8 @@ bool gmem::isPlainLoad(Operation *op) {
 
 bool gmem::canLoadsOvertake(Operation *op) {
   return !op->getNumRegions() && !op->hasTrait<OpTrait::IsTerminator>() &&
-         (isMemoryEffectFree(op) || isa<RequestOp, PrefetchOp, PfOp>(op));
+         (isMemoryEffectFree(op) ||
+          isa<RequestOp, ExpectOp, PrefetchOp, PfOp>(op));
 }
 
 static bool isAlwaysOff(AccessOpInterface op) {

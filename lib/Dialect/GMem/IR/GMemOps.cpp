@@ -212,6 +212,14 @@ LogicalResult PfOp::verify() {
 
 void PfOp::getEffects(EffectList &effects) { addAdviceEffect(effects); }
 
+LogicalResult ExpectOp::verify() {
+  if (getValues().size() > 2)
+    return emitOpError("shows at most two values");
+  return success();
+}
+
+void ExpectOp::getEffects(EffectList &effects) { addAdviceEffect(effects); }
+
 void RequestOp::getEffects(EffectList &effects) { addAdviceEffect(effects); }
 
 #define GET_OP_CLASSES

@@ -28,6 +28,10 @@ def GMem_Dialect : Dialect {
   let extraClassDeclaration = [{
     static constexpr ::llvm::StringLiteral kMultipleOfAttrName =
         "gmem.multiple_of";
+    /// Marks an access whose last index may lead into another row, as an offset
+    /// of a gather may.
+    static constexpr ::llvm::StringLiteral kCrossesRowsAttrName =
+        "gmem.crosses_rows";
   }];
 }
 

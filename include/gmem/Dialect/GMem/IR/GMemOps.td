@@ -338,6 +338,53 @@ def GMem_PfOp : GMem_Op<"pf", [
   let hasVerifier = 1;
 }
 
+def GMem_CvtOp : GMem_Op<"cvt", [Pure]> {
+  let summary = "One cvt.rzi instruction";
+  let description = [{
+    Converts a float to a signed or an `unsigned` integer. It rounds towards
+    zero, and gives the nearest limit for a value out of range. A NaN gives 0 if
+    both types have at most 32 bits, and otherwise only the top bit.
+
+    `-gmem-lower-upstream` makes it from `arith.fptosi` and `arith.fptoui`; write
+    those instead.
+
+    ```mlir
+    func.func @cvt(%x: f32) -> i8 {
+      %byte = gmem.cvt unsigned %x : f32 to i8
+      return %byte : i8
+    }
+    ```
+  }];
+  let arguments = (ins Arg<AnyTypeOf<[F16, F32, F64]>, "the float">:$value,
+                       UnitAttr:$is_unsigned);
+  let results = (outs AnyTypeOf<[I8, I16, I32, I64]>:$result);
+  let assemblyFormat = [{
+    (`unsigned` $is_unsigned^)? $value attr-dict
+    `:` type($value) `to` type($result)
+  }];
+}
+
+def GMem_ExpectOp : GMem_Op<"expect", [
+    DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
+  let summary = "Stops the emulator unless a condition holds";
+  let description = [{
+    An assertion that costs a GPU nothing, as only the emulator checks it. `{0}`
+    and `{1}` in the message stand for the values, of which there may be two.
+
+    ```mlir
+    func.func @expect(%n: i64, %most: i64) {
+      %fits = arith.cmpi sle, %n, %most : i64
+      gmem.expect %fits, "a row of {0} is longer than {1}" (%n, %most)
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I1, "what must hold">:$condition, StrAttr:$message,
+                       Arg<Variadic<I64>, "what the message shows">:$values);
+  let assemblyFormat = "$condition `,` $message (` ` `(` $values^ `)`)? attr-dict";
+  let hasVerifier = 1;
+}
+
 def GMem_RequestOp : GMem_Op<"request", [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "Tells the emulator what a source access asks for";
