@@ -1,6 +1,7 @@
 add_subdirectory(Dialect)
 add_subdirectory(Analysis)
 add_subdirectory(Target)
+add_subdirectory(Transforms)
 add_subdirectory(Conversion)
 add_subdirectory(Pipelines)
 add_subdirectory(Runtime)

@@ -33,5 +33,6 @@ endforeach()
 gmem_tablegen(Dialect/GMem/IR/GMemInterfaces.td
   GMemInterfaces.h.inc -gen-op-interface-decls
   GMemInterfaces.cpp.inc -gen-op-interface-defs)
+gmem_tablegen(Transforms/Passes.td Passes.h.inc "-gen-pass-decls -name GMemKernel")
 gmem_tablegen(Conversion/Passes.td Passes.h.inc "-gen-pass-decls -name GMemConversion")
 gmem_tablegen(Pipelines/Passes.td Passes.h.inc "-gen-pass-decls -name GMemPipeline")

@@ -16,4 +16,4 @@ gmem_add_library(GMemConversion
   VectorToGMem/Masks.cpp
   VectorToGMem/VectorToGMem.cpp
   WarpToNVVM/WarpToNVVM.cpp
-  LINK_LIBS GMemEmulatorInterface GMemWarpTransforms)
+  LINK_LIBS GMemEmulatorInterface GMemKernelTransforms GMemWarpTransforms)

@@ -5,10 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "Arithmetic.h"
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Dialect/GMem/Transforms/Greedy.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Limits.h"
-#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -16,7 +17,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Tensor/IR/Tensor.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
 #include "mlir/Dialect/Vector/Transforms/VectorRewritePatterns.h"
@@ -35,6 +35,40 @@ static LogicalResult erasePrefetch(memref::PrefetchOp op,
   return success();
 }
 
+/// No instruction multiplies in memory, so it is a compare-and-swap loop.
+static LogicalResult expandAtomicProduct(memref::AtomicRMWOp op,
+                                         PatternRewriter &rewriter) {
+  if (op.getKind() != arith::AtomicRMWKind::mulf &&
+      op.getKind() != arith::AtomicRMWKind::muli)
+    return failure();
+  auto loop = memref::GenericAtomicRMWOp::create(
+      rewriter, op.getLoc(), op.getMemref(), op.getIndices());
+  rewriter.setInsertionPointToEnd(loop.getBody());
+  memref::AtomicYieldOp::create(
+      rewriter, op.getLoc(),
+      arith::getReductionOp(op.getKind(), rewriter, op.getLoc(),
+                            loop.getCurrentValue(), op.getValue()));
+  rewriter.replaceOp(op, loop);
+  return success();
+}
+
+/// Upstream converts an op of two results only on vectors of one dimension.
+template <typename Op>
+static LogicalResult flatten(Op op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getLhs().getType());
+  if (!type || type.getRank() < 2 || type.isScalable())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  auto flat = VectorType::get(type.getNumElements(), type.getElementType());
+  Value lhs = vector::ShapeCastOp::create(builder, flat, op.getLhs());
+  Value rhs = vector::ShapeCastOp::create(builder, flat, op.getRhs());
+  SmallVector<Value> results = Op::create(builder, lhs, rhs)->getResults();
+  for (auto [result, old] : llvm::zip(results, op->getResultTypes()))
+    result = vector::ShapeCastOp::create(builder, old, result);
+  rewriter.replaceOp(op, results);
+  return success();
+}
+
 static void populateVectorPatterns(RewritePatternSet &patterns) {
   using namespace vector;
   populateVectorToVectorCanonicalizationPatterns(patterns);
@@ -43,11 +77,8 @@ static void populateVectorPatterns(RewritePatternSet &patterns) {
   populateVectorContractLoweringPatterns(patterns, VectorContractLowering::Dot);
   populateVectorFromElementsUnrollPatterns(patterns);
   populateVectorToElementsUnrollPatterns(patterns);
-  populateVectorGatherLoweringPatterns(patterns);
   populateVectorInsertExtractStridedSliceTransforms(patterns);
   populateVectorInterleaveLoweringPatterns(patterns);
-  populateVectorMaskedLoadStoreEmulationPatterns(patterns);
-  populateVectorMaskLoweringPatternsForSideEffectingOps(patterns);
   populateVectorMaskMaterializationPatterns(patterns,
                                             /*force32BitVectorIndices=*/false);
   populateVectorMaskOpLoweringPatterns(patterns);
@@ -57,12 +88,8 @@ static void populateVectorPatterns(RewritePatternSet &patterns) {
   populateVectorScanLoweringPatterns(patterns);
   populateVectorShapeCastLoweringPatterns(patterns);
   populateVectorStepLoweringPatterns(patterns);
-  populateVectorTransferLoweringPatterns(patterns, /*maxTransferRank=*/1);
-  populateVectorTransferPermutationMapLoweringPatterns(patterns);
   populateVectorTransposeLoweringPatterns(patterns,
                                           VectorTransposeLowering::EltWise);
-  populateVectorToSCFConversionPatterns(
-      patterns, VectorTransferToSCFOptions().enableFullUnroll());
 }
 
 namespace {
@@ -71,14 +98,21 @@ struct LowerUpstreamPass
   void runOnOperation() override {
     if (failed(gmem::checkVectorSizes(getOperation())))
       return signalPassFailure();
+    // Upstream's patterns below would take a transfer's bounds for a row's.
+    gmem::lowerVectorAccesses(getOperation());
     RewritePatternSet patterns(&getContext());
+    gmem::populateSplitAccessPatterns(patterns);
     populateVectorPatterns(patterns);
     populateGpuRewritePatterns(patterns);
     memref::populateExpandStridedMetadataPatterns(patterns);
     memref::populateExpandOpsPatterns(patterns);
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     gmem::populateArithmeticPatterns(patterns);
-    patterns.add(erasePrefetch);
+    patterns.add(erasePrefetch)
+        .add(expandAtomicProduct)
+        .add(flatten<arith::AddUIExtendedOp>)
+        .add(flatten<arith::MulSIExtendedOp>)
+        .add(flatten<arith::MulUIExtendedOp>);
     gmem::rewriteDeviceCode(getOperation(), std::move(patterns));
   }
 };

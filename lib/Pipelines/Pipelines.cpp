@@ -9,6 +9,8 @@
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
+#include "gmem/Target/Chip.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
@@ -40,8 +42,11 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
   pm.addPass(createGMemPreparePass({options.chip}));
   OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(createGMemDefineArithmeticPass());
+  device.addPass(createGMemPlaceAllocationsPass());
   if (options.raise)
     device.addPass(createConvertVectorToGMemPass());
+  device.addPass(createGMemLowerVectorAccessesPass());
   device.addPass(createConvertGPUToWarpPass());
   device.addPass(createGMemUnrollLoadsPass());
   if (isForEmulator(options))

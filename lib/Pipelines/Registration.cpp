@@ -11,6 +11,7 @@
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Pipelines/Pipelines.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/ArithToLLVM/ArithToLLVM.h"
 #include "mlir/Conversion/ComplexToLLVM/ComplexToLLVM.h"
 #include "mlir/Conversion/ControlFlowToLLVM/ControlFlowToLLVM.h"
@@ -121,6 +122,7 @@ static void registerOnce() {
   using namespace gmem;
   registerGMemPasses();
   warp::registerWarpPasses();
+  registerGMemKernelPasses();
   registerGMemConversionPasses();
   registerGMemPipelinePasses();
   PassPipelineRegistration<TextOptions>(

@@ -7,7 +7,13 @@ from pathlib import Path
 from . import ROOT
 
 NOTICE = "<!-- Generated from include/gmem by `tools/dev docs`. -->\n\n"
-PASSES = ["Pipelines", "Conversion", "Dialect/GMem/Transforms", "Dialect/Warp/Transforms"]
+PASSES = [
+    "Pipelines",
+    "Transforms",
+    "Conversion",
+    "Dialect/GMem/Transforms",
+    "Dialect/Warp/Transforms",
+]
 
 
 def generate(prefix: Path, source: str, *flags: str) -> str:

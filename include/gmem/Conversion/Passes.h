@@ -20,7 +20,7 @@ namespace gmem {
 #define GEN_PASS_REGISTRATION
 #include "gmem/Conversion/Passes.h.inc"
 
-/// Adds the patterns that raise upstream's accesses of one dimension.
+/// Adds the patterns that split upstream's accesses into rows and raise them.
 void populateVectorToGMemPatterns(RewritePatternSet &patterns);
 
 /// Lets upstream's conversions to LLVM take the one-instruction ops and views.

@@ -27,13 +27,12 @@ def ConvertVectorToGMemPass
   let description = [{
     Raises vector transfers, loads, stores, gathers and scatters, masked or not,
     `nontemporal` accesses and `memref.prefetch`. Prefix masks become `valid`
-    and uniform ones `if`. Accesses of several dimensions are unrolled first.
+    and uniform ones `if`. Accesses of several dimensions are split into rows.
     Only memory that is traced to a kernel argument or to the global address
     space is raised.
   }];
-  let dependentDialects = ["affine::AffineDialect", "arith::ArithDialect",
-                           "gmem::GMemDialect", "memref::MemRefDialect",
-                           "scf::SCFDialect", "ub::UBDialect",
+  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                           "memref::MemRefDialect", "scf::SCFDialect",
                            "vector::VectorDialect"];
 }
 

@@ -44,13 +44,14 @@ def GMemLowerUpstreamPass : Pass<"gmem-lower-upstream", "gpu::GPUModuleOp"> {
   let summary = "Reduce upstream ops to those that convert to LLVM directly";
   let description = [{
     Unrolls and lowers the vector, arith and math ops that have no direct
-    conversion. Masked accesses that remain become guarded scalar ones, as
-    `llvm.masked.load` loses its pass-through value on this target.
+    conversion. Accesses that remain are lowered as by
+    `-gmem-lower-vector-accesses`. A float's conversion to an integer becomes
+    `gmem.cvt`, which saturates.
   }];
   let dependentDialects = ["affine::AffineDialect", "arith::ArithDialect",
-                           "LLVM::LLVMDialect", "math::MathDialect",
-                           "memref::MemRefDialect",
-                           "scf::SCFDialect", "tensor::TensorDialect",
+                           "gmem::GMemDialect", "LLVM::LLVMDialect",
+                           "math::MathDialect", "memref::MemRefDialect",
+                           "scf::SCFDialect",
                            "ub::UBDialect", "vector::VectorDialect"];
 }
 

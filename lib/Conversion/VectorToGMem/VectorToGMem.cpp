@@ -10,13 +10,12 @@
 #include "gmem/Dialect/GMem/Transforms/Greedy.h"
 #include "gmem/Dialect/GMem/Transforms/Int.h"
 #include "gmem/Target/Limits.h"
-#include "mlir/Conversion/VectorToSCF/VectorToSCF.h"
-#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
-#include "mlir/Dialect/Vector/Transforms/LoweringPatterns.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Remarks.h"
 #include "mlir/IR/TypeUtilities.h"
 
@@ -73,12 +72,15 @@ struct Access {
     if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment"))
       access.setProvenAttr(
           builder.getAttr<CongruenceAttr>(0, alignment.getInt()));
+    if (isa<vector::GatherOp, vector::ScatterOp>(op) && indices.size() > 1)
+      access->setAttr(GMemDialect::kCrossesRowsAttrName, builder.getUnitAttr());
     rewriter.replaceOp(op, access);
     return success();
   }
 
   LogicalResult load(Value fill = {}) {
-    if (!guards.condition && !guards.valid && !guards.mask)
+    if ((!guards.condition && !guards.valid && !guards.mask) ||
+        (fill && fill.getDefiningOp<ub::PoisonOp>()))
       fill = {};
     return replaceBy(LoadOp::create(builder, op->getResultTypes()[0], base,
                                     indices, guards, fill, getHints()));
@@ -167,37 +169,6 @@ static LogicalResult raiseStore(Op op, PatternRewriter &rewriter) {
   return Access(op, rewriter, base, op.getIndices()).store(value);
 }
 
-/// Peels the first dimension off a `vector.load` or `store` of several.
-template <typename Op>
-static LogicalResult unrollRows(Op op, PatternRewriter &rewriter) {
-  VectorType type = op.getVectorType();
-  MemRefType memref = op.getMemRefType();
-  if (type.getRank() < 2 || type.getRank() > memref.getRank() ||
-      type.isScalable() || type.getNumElements() > kMaxElements ||
-      isa<VectorType>(memref.getElementType()))
-    return failure();
-  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  VectorType row = VectorType::Builder(type).dropDim(0);
-  constexpr bool kLoads = std::is_same_v<Op, vector::LoadOp>;
-  Value value =
-      kLoads ? ub::PoisonOp::create(builder, type) : op->getOperand(0);
-  for (int64_t i = 0; i < type.getDimSize(0); ++i) {
-    SmallVector<Value> indices = op.getIndices();
-    Value &index = indices[memref.getRank() - type.getRank()];
-    index = Int(builder, index) + i;
-    if constexpr (kLoads)
-      value = vector::InsertOp::create(
-          builder,
-          Op::create(builder, row, op.getBase(), indices, op.getNontemporal()),
-          value, i);
-    else
-      Op::create(builder, vector::ExtractOp::create(builder, value, i),
-                 op.getBase(), indices, op.getNontemporal());
-  }
-  rewriter.replaceOp(op, kLoads ? ValueRange(value) : ValueRange());
-  return success();
-}
-
 template <typename Op>
 static LogicalResult raiseIndexed(Op op, PatternRewriter &rewriter) {
   VectorType type = op.getVectorType();
@@ -265,6 +236,7 @@ static LogicalResult raisePrefetch(memref::PrefetchOp op,
 }
 
 void gmem::populateVectorToGMemPatterns(RewritePatternSet &patterns) {
+  populateSplitAccessPatterns(patterns);
   PatternBenefit first = 2;
   patterns.add(raiseTransfer<vector::TransferReadOp>, first)
       .add(raiseTransfer<vector::TransferWriteOp>, first)
@@ -274,8 +246,6 @@ void gmem::populateVectorToGMemPatterns(RewritePatternSet &patterns) {
       .add(raiseLoad<memref::LoadOp>)
       .add(raiseStore<vector::StoreOp>)
       .add(raiseStore<memref::StoreOp>)
-      .add(unrollRows<vector::LoadOp>)
-      .add(unrollRows<vector::StoreOp>)
       .add(raiseIndexed<vector::GatherOp>)
       .add(raiseIndexed<vector::ScatterOp>)
       .add(raisePrefetch);
@@ -306,15 +276,9 @@ namespace {
 struct ConvertVectorToGMemPass
     : gmem::impl::ConvertVectorToGMemPassBase<ConvertVectorToGMemPass> {
   LogicalResult initialize(MLIRContext *context) override {
-    RewritePatternSet unrolling(context);
-    vector::populateVectorMaskLoweringPatternsForSideEffectingOps(unrolling);
-    vector::populateVectorTransferPermutationMapLoweringPatterns(unrolling);
-    vector::ExtractOp::getCanonicalizationPatterns(unrolling, context);
-    populateVectorToSCFConversionPatterns(
-        unrolling, VectorTransferToSCFOptions().enableFullUnroll());
     RewritePatternSet raising(context);
     populateVectorToGMemPatterns(raising);
-    stages = {std::move(unrolling), std::move(raising)};
+    patterns = std::move(raising);
     return success();
   }
 
@@ -331,12 +295,11 @@ struct ConvertVectorToGMemPass
       });
       if (!found.wasInterrupted())
         continue;
-      for (const FrozenRewritePatternSet &patterns : stages)
-        rewriteDeviceCode(function, patterns);
+      rewriteDeviceCode(function, patterns);
       function.walk(remarkOnLeftover);
     }
   }
 
-  std::array<FrozenRewritePatternSet, 2> stages;
+  FrozenRewritePatternSet patterns;
 };
 } // namespace

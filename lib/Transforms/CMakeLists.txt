@@ -1,0 +1,7 @@
+gmem_add_library(GMemKernelTransforms
+  DefineArithmetic.cpp
+  LowerAffine.cpp
+  PlaceAllocations.cpp
+  ScalarizeAccesses.cpp
+  SplitAccesses.cpp
+  LINK_LIBS GMemTransforms)

@@ -1,0 +1,239 @@
+//===- DefineArithmetic.cpp - A result for all operands -------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Lanes past the end of an array compute on their fill, so dividing by zero is
+// the normal case. LLVM takes it never to happen, and so may delete a guard
+// that made the divisor zero. This pass gives such ops NumPy's results:
+//
+//     x / 0 = 0     x % 0 = 0     lowest / -1 = lowest     lowest % -1 = 0
+//
+// A shift by the width or more gives 0, or the sign. It is what PTX's shifts
+// do, so LLVM folds the select into the instruction. It also drops every select
+// whose operand it can prove to be safe.
+//
+//===----------------------------------------------------------------------===//
+
+#include "gmem/Transforms/Passes.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Index/IR/IndexOps.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/IntegerSet.h"
+#include "mlir/IR/Matchers.h"
+#include "mlir/IR/TypeUtilities.h"
+#include "llvm/ADT/TypeSwitch.h"
+
+namespace mlir::gmem {
+#define GEN_PASS_DEF_GMEMDEFINEARITHMETICPASS
+#include "gmem/Transforms/Passes.h.inc"
+} // namespace mlir::gmem
+
+using namespace mlir;
+using Predicate = arith::CmpIPredicate;
+
+static unsigned getBits(Type type) {
+  Type element = getElementTypeOrSelf(type);
+  return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+}
+
+/// Whether `value` is a constant, each of whose elements `isSafe`.
+static bool isConstantAnd(Value value,
+                          function_ref<bool(const APInt &)> isSafe) {
+  if (APInt number; matchPattern(value, m_ConstantInt(&number)))
+    return isSafe(number);
+  DenseIntElementsAttr numbers;
+  return matchPattern(value, m_Constant(&numbers)) &&
+         llvm::all_of(numbers, isSafe);
+}
+
+namespace {
+/// Rewrites one op. Nothing that it builds is folded, as some folds are wrong.
+class Definer {
+public:
+  explicit Definer(Operation *op) : op(op), builder(op->getLoc(), op) {}
+
+  void defineDivision(bool isSigned, bool isRemainder);
+  void defineShift(bool keepsSign);
+  void defineIndexCast();
+  void definePositions(VectorType type, ArrayRef<int64_t> positions,
+                       MutableOperandRange dynamic);
+
+private:
+  Value getConstant(Value like, int64_t number);
+  Value compare(Predicate predicate, Value value, int64_t number) {
+    return arith::CmpIOp::create(builder, predicate, value,
+                                 getConstant(value, number));
+  }
+  /// Makes the op's users see `other` where `condition` holds.
+  void overrideResult(Value condition, Value other);
+
+  Operation *op;
+  ImplicitLocOpBuilder builder;
+};
+} // namespace
+
+Value Definer::getConstant(Value like, int64_t number) {
+  TypedAttr value =
+      IntegerAttr::get(getElementTypeOrSelf(like),
+                       APInt(getBits(like.getType()), number, /*isSigned=*/true,
+                             /*implicitTrunc=*/true));
+  if (auto vector = dyn_cast<VectorType>(like.getType()))
+    value = DenseElementsAttr::get(vector, value);
+  return arith::ConstantOp::create(builder, value);
+}
+
+void Definer::overrideResult(Value condition, Value other) {
+  builder.setInsertionPointAfter(op);
+  Value result = op->getResult(0);
+  auto select = arith::SelectOp::create(builder, condition, other, result);
+  result.replaceAllUsesExcept(select, select);
+}
+
+void Definer::defineDivision(bool isSigned, bool isRemainder) {
+  Value dividend = op->getOperand(0);
+  Value divisor = op->getOperand(1);
+  if (isConstantAnd(divisor, [&](const APInt &number) {
+        return !number.isZero() && !(isSigned && number.isAllOnes());
+      }))
+    return;
+  Value zero = getConstant(divisor, 0);
+  // A signed bit is 0 or -1, so there is no safe divisor to put in its place.
+  if (getBits(divisor.getType()) == 1) {
+    op->getResult(0).replaceAllUsesWith(
+        isRemainder ? zero : arith::AndIOp::create(builder, dividend, divisor));
+    return op->erase();
+  }
+
+  Value one = getConstant(divisor, 1);
+  Value isUnsafe =
+      isSigned ? compare(Predicate::ule,
+                         arith::AddIOp::create(builder, divisor, one), 1)
+               : compare(Predicate::eq, divisor, 0);
+  op->setOperand(1, arith::SelectOp::create(builder, isUnsafe, one, divisor));
+  if (isRemainder)
+    return;
+  if (!isSigned)
+    return overrideResult(isUnsafe, zero);
+  // The divisor is 0 or all ones, so it masks the negation as needed.
+  Value negated = arith::SubIOp::create(builder, zero, dividend);
+  overrideResult(isUnsafe, arith::AndIOp::create(builder, negated, divisor));
+}
+
+void Definer::defineShift(bool keepsSign) {
+  Value amount = op->getOperand(1);
+  int64_t last = getBits(amount.getType()) - 1;
+  if (isConstantAnd(amount, [&](const APInt &n) { return n.ule(last); }))
+    return;
+  if (keepsSign)
+    return op->setOperand(
+        1, arith::MinUIOp::create(builder, amount, getConstant(amount, last)));
+  Value isTooFar = compare(Predicate::ugt, amount, last);
+  overrideResult(isTooFar, getConstant(amount, 0));
+}
+
+/// MLIR 22 folds a cast there and back to nothing, even if the first one
+/// narrows. Casts between `index` and i64 lose nothing, so narrow by `trunci`.
+void Definer::defineIndexCast() {
+  Value source = op->getOperand(0);
+  Value result = op->getResult(0);
+  Type type = result.getType();
+  if (isa<BaseMemRefType, TensorType>(type) ||
+      getBits(source.getType()) <= getBits(type))
+    return;
+  Type middle = builder.getI64Type();
+  if (auto vector = dyn_cast<VectorType>(type))
+    middle = vector.clone(middle);
+  if (getElementTypeOrSelf(type).isIndex())
+    return op->setOperand(0, arith::TruncIOp::create(builder, middle, source));
+  result.setType(middle);
+  builder.setInsertionPointAfter(op);
+  auto narrow = arith::TruncIOp::create(builder, type, result);
+  result.replaceAllUsesExcept(narrow, narrow);
+}
+
+void Definer::definePositions(VectorType type, ArrayRef<int64_t> positions,
+                              MutableOperandRange dynamic) {
+  OpOperand *next = dynamic.begin();
+  for (auto [size, position] : llvm::zip(type.getShape(), positions)) {
+    if (ShapedType::isStatic(position))
+      continue;
+    OpOperand &operand = *next++;
+    operand.set(arith::MinUIOp::create(builder, operand.get(),
+                                       getConstant(operand.get(), size - 1)));
+  }
+}
+
+static void define(Operation *op) {
+  using namespace arith;
+  using namespace index;
+  Definer definer(op);
+  llvm::TypeSwitch<Operation *>(op)
+      .Case<DivSIOp, CeilDivSIOp, FloorDivSIOp, DivSOp, CeilDivSOp,
+            FloorDivSOp>([&](auto) { definer.defineDivision(true, false); })
+      .Case<DivUIOp, CeilDivUIOp, DivUOp, CeilDivUOp>(
+          [&](auto) { definer.defineDivision(false, false); })
+      .Case<RemSIOp, RemSOp>([&](auto) { definer.defineDivision(true, true); })
+      .Case<RemUIOp, RemUOp>([&](auto) { definer.defineDivision(false, true); })
+      .Case<ShLIOp, ShRUIOp, ShlOp, ShrUOp>(
+          [&](auto) { definer.defineShift(false); })
+      .Case<ShRSIOp, ShrSOp>([&](auto) { definer.defineShift(true); })
+      .Case<IndexCastOp, IndexCastUIOp>(
+          [&](auto) { definer.defineIndexCast(); })
+      .Case([&](vector::ExtractOp op) {
+        definer.definePositions(op.getSourceVectorType(),
+                                op.getStaticPosition(),
+                                op.getDynamicPositionMutable());
+      })
+      .Case([&](vector::InsertOp op) {
+        definer.definePositions(op.getDestVectorType(), op.getStaticPosition(),
+                                op.getDynamicPositionMutable());
+      });
+}
+
+/// Whether an affine op divides by a value that is known only at run time.
+static bool hidesDivision(Operation *op) {
+  if (auto split = dyn_cast<affine::AffineDelinearizeIndexOp>(op))
+    return !split.getDynamicBasis().empty();
+  if (!isa_and_present<affine::AffineDialect>(op->getDialect()))
+    return false;
+  bool found = false;
+  auto visit = [&](AffineExpr expr) {
+    auto binary = dyn_cast<AffineBinaryOpExpr>(expr);
+    found |= binary && expr.getKind() != AffineExprKind::Add &&
+             expr.getKind() != AffineExprKind::Mul &&
+             !isa<AffineConstantExpr>(binary.getRHS());
+  };
+  for (NamedAttribute attribute : op->getAttrDictionary()) {
+    ArrayRef<AffineExpr> roots;
+    if (auto map = dyn_cast<AffineMapAttr>(attribute.getValue()))
+      roots = map.getValue().getResults();
+    if (auto set = dyn_cast<IntegerSetAttr>(attribute.getValue()))
+      roots = set.getValue().getConstraints();
+    for (AffineExpr root : roots)
+      root.walk(visit);
+  }
+  return found;
+}
+
+namespace {
+struct DefineArithmeticPass
+    : gmem::impl::GMemDefineArithmeticPassBase<DefineArithmeticPass> {
+  void runOnOperation() override {
+    for (auto function : getOperation().getOps<FunctionOpInterface>()) {
+      WalkResult hidden = function.walk(
+          [](Operation *op) { return WalkResult(failure(hidesDivision(op))); });
+      if (hidden.wasInterrupted())
+        gmem::lowerAffine(function);
+      SmallVector<Operation *> ops;
+      function.walk([&](Operation *op) { ops.push_back(op); });
+      llvm::for_each(ops, define);
+    }
+  }
+};
+} // namespace
