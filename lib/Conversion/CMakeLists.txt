@@ -7,6 +7,7 @@ gmem_add_library(GMemConversion
   GPUToWarp/AllReduce.cpp
   GPUToWarp/GPUToWarp.cpp
   GPUToWarp/SubgroupReduce.cpp
+  KernelsToLLVM/Addresses.cpp
   KernelsToLLVM/Checks.cpp
   KernelsToLLVM/KernelsToLLVM.cpp
   NVVMToEmulator/Collectives.cpp

@@ -4,12 +4,14 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Addresses.h"
 #include "Checks.h"
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
+#include "mlir/Conversion/LLVMCommon/MemRefBuilder.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -48,7 +50,49 @@ struct NativeOp : OpConversionPattern<Op> {
     return success();
   }
 };
+
+/// Upstream no longer sees a constant once it is converted, and would index a
+/// copy of the sizes on the stack.
+struct ConstantDim : OpConversionPattern<memref::DimOp> {
+  using OpConversionPattern::OpConversionPattern;
+
+  LogicalResult
+  matchAndRewrite(memref::DimOp op, OpAdaptor adaptor,
+                  ConversionPatternRewriter &rewriter) const override {
+    auto type = dyn_cast<MemRefType>(op.getSource().getType());
+    int64_t dim = getConstantIntValue(adaptor.getIndex()).value_or(-1);
+    if (!type || dim < 0 || dim >= type.getRank())
+      return failure();
+    rewriter.replaceOp(
+        op,
+        MemRefDescriptor(adaptor.getSource()).size(rewriter, op.getLoc(), dim));
+    return success();
+  }
+};
 } // namespace
+
+/// Upstream makes a `memref.generic_atomic_rmw` compare floats, where LLVM
+/// compares only integers.
+static void swapBitsOfFloats(LLVM::AtomicCmpXchgOp op) {
+  auto real = dyn_cast<FloatType>(op.getVal().getType());
+  if (!real)
+    return;
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  Type bits = builder.getIntegerType(real.getWidth());
+  for (OpOperand *operand : {&op.getCmpMutable(), &op.getValMutable()})
+    operand->set(LLVM::BitcastOp::create(builder, bits, operand->get()));
+  op.getRes().setType(LLVM::LLVMStructType::getLiteral(
+      op.getContext(), {bits, builder.getI1Type()}));
+  for (Operation *user : op->getUsers()) {
+    Value old = user->getResult(0);
+    if (old.getType() != real)
+      continue;
+    old.setType(bits);
+    builder.setInsertionPointAfter(user);
+    auto number = LLVM::BitcastOp::create(builder, real, old);
+    old.replaceAllUsesExcept(number, number);
+  }
+}
 
 namespace {
 struct ConvertKernelsToLLVMPass
@@ -60,6 +104,8 @@ struct ConvertKernelsToLLVMPass
     MLIRContext *context = &getContext();
     if (failed(checkBeforeConversion(module, barePointers)))
       return signalPassFailure();
+    DenseSet<Location> steppingBack = findNegativeTerms(module);
+
     LowerToLLVMOptions options(context, DataLayout(module));
     options.useBarePtrCallConv = barePointers;
     LLVMTypeConverter converter(context, options);
@@ -71,7 +117,7 @@ struct ConvertKernelsToLLVMPass
     populateGpuToNVVMConversionPatterns(converter, patterns, /*benefit=*/10);
     populateGpuWMMAToNVVMConversionPatterns(converter, patterns);
     populateViewToLLVMPattern(converter, patterns);
-    patterns.add<NativeOp<arith::MaxNumFOp, LLVM::MaxNumOp>,
+    patterns.add<ConstantDim, NativeOp<arith::MaxNumFOp, LLVM::MaxNumOp>,
                  NativeOp<arith::MinNumFOp, LLVM::MinNumOp>,
                  NativeOp<math::AbsFOp, LLVM::FAbsOp>,
                  NativeOp<math::FmaOp, LLVM::FMAOp>,
@@ -93,6 +139,10 @@ struct ConvertKernelsToLLVMPass
                                       config)) ||
         failed(checkAfterConversion(module)))
       return signalPassFailure();
+
+    allowNegativeTerms(module, steppingBack);
+    hoistScratch(module);
+    module.walk(swapBitsOfFloats);
 
     // Upstream makes dynamic shared memory internal. It is then a static array
     // of no bytes, on top of which lie the kernel's other buffers.
