@@ -6,6 +6,7 @@ gmem_add_library(GMemConversion
   GPUToWarp/ActiveLanes.cpp
   GPUToWarp/AllReduce.cpp
   GPUToWarp/GPUToWarp.cpp
+  GPUToWarp/Structure.cpp
   GPUToWarp/SubgroupReduce.cpp
   KernelsToLLVM/Addresses.cpp
   KernelsToLLVM/Checks.cpp

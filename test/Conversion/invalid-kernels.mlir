@@ -139,3 +139,17 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%x: memref<i32>) kernel {
+    // expected-error @+1 {{holds a subgroup op, but which lanes come to it cannot be told}}
+    %old = memref.generic_atomic_rmw %x[] : memref<i32> {
+    ^bb0(%now: i32):
+      %first = gpu.subgroup_broadcast %now, first_active_lane : i32
+      memref.atomic_yield %first : i32
+    }
+    gpu.return
+  }
+}

@@ -15,10 +15,15 @@ def ConvertGPUToWarpPass : Pass<"convert-gpu-to-warp", "gpu::GPUModuleOp"> {
     Raises `gpu.shuffle`, `rotate`, `subgroup_broadcast`, `subgroup_reduce` and
     the subgroup ids. `gpu.all_reduce` becomes a `warp.reduce` in each warp and
     one exchange through shared memory, for any block size.
+
+    A reduction or broadcast is among the lanes that come to it. They are found
+    by ballots at the branches, loops and calls round it, after `affine` ops,
+    parallel loops and `cf` branches there have been rewritten to plain `scf`.
   }];
-  let dependentDialects = ["arith::ArithDialect", "LLVM::LLVMDialect",
-                           "memref::MemRefDialect", "scf::SCFDialect",
-                           "warp::WarpDialect"];
+  let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect",
+                           "LLVM::LLVMDialect", "memref::MemRefDialect",
+                           "scf::SCFDialect", "ub::UBDialect",
+                           "vector::VectorDialect", "warp::WarpDialect"];
 }
 
 def ConvertVectorToGMemPass

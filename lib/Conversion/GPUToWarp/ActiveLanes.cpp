@@ -29,44 +29,120 @@ static Value getLiveLanes(ImplicitLocOpBuilder &builder, bool noneHasExited) {
   return ballot(builder, Int::i1(builder, true), all);
 }
 
-static bool isStructured(Block *block) {
-  while (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(block->getParentOp()))
-    block = block->getParentOp()->getBlock();
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(block->getParentOp());
-  return kernel && block->isEntryBlock();
+LogicalResult ActiveLanes::prepare(gpu::GPUModuleOp module) {
+  auto findCalls = [&] {
+    calls.clear();
+    module.walk([&](func::CallOp call) {
+      calls[call.getCalleeAttr().getAttr()].push_back(call);
+    });
+  };
+  // A function that needs the lanes gets them from its callers, which then do.
+  findCalls();
+  SetVector<Operation *> needy;
+  auto add = [&](Operation *op) {
+    if (auto function = op->getParentOfType<FunctionOpInterface>())
+      needy.insert(function);
+  };
+  module.walk([&](Operation *op) {
+    if (needsActiveLanes(op))
+      add(op);
+  });
+  DenseSet<StringAttr> names;
+  for (size_t i = 0; i < needy.size(); ++i) {
+    StringAttr name = SymbolTable::getSymbolName(needy[i]);
+    names.insert(name);
+    llvm::for_each(calls.lookup(name), add);
+  }
+  auto isUser = [&](Operation *op) {
+    auto call = dyn_cast<func::CallOp>(op);
+    return call ? names.contains(call.getCalleeAttr().getAttr())
+                : needsActiveLanes(op);
+  };
+  for (Operation *function : needy)
+    if (failed(structure(cast<FunctionOpInterface>(function), isUser)))
+      return failure();
+  findCalls();
+  return success();
 }
 
 Int ActiveLanes::get(ImplicitLocOpBuilder &builder, Operation *op,
                      bool isUniform) {
-  if (isUniform || !isStructured(op->getBlock()))
-    return {builder, getLiveLanes(builder, isUniform)};
-  return {builder, getInBlock(op->getBlock())};
+  return {builder, isUniform ? getLiveLanes(builder, /*noneHasExited=*/true)
+                             : getInBlock(op->getBlock())};
 }
 
 Value ActiveLanes::getInBlock(Block *block) {
   if (Value known = masks.lookup(block))
     return known;
+  // The callers of a recursive function may include this block, so they are
+  // seen to before its mask is begun.
+  Block *entry = &block->front().getParentOfType<FunctionOpInterface>().front();
+  if (block != entry && isa<func::FuncOp>(entry->getParentOp()) &&
+      !masks.contains(entry)) {
+    getInBlock(entry);
+    return getInBlock(block);
+  }
   auto builder =
       ImplicitLocOpBuilder::atBlockBegin(block->getParentOp()->getLoc(), block);
   Value mask = compute(builder, block);
   return masks[block] = mask;
 }
 
+Value ActiveLanes::passFromCallers(func::FuncOp function) {
+  (void)function.insertArgument(function.getNumArguments(),
+                                IntegerType::get(function.getContext(), 32), {},
+                                function.getLoc());
+  // Noted first, as the function may be among its own callers.
+  Value mask = masks[&function.front()] = function.getArguments().back();
+  for (func::CallOp call : calls.lookup(function.getNameAttr()))
+    call.getOperandsMutable().append(getInBlock(call->getBlock()));
+  return mask;
+}
+
+/// Whether a lane takes the case of `op` that `block` is.
+static Int takesCase(ImplicitLocOpBuilder &builder, scf::IndexSwitchOp op,
+                     Block *block) {
+  Int key(builder, op.getArg());
+  Int takesNone = Int::i1(builder, true);
+  for (auto [number, region] : llvm::zip(op.getCases(), op.getCaseRegions())) {
+    if (block->getParent() == &region)
+      return key == number;
+    takesNone = takesNone & (key != number);
+  }
+  return takesNone;
+}
+
 Value ActiveLanes::compute(ImplicitLocOpBuilder &builder, Block *block) {
   Operation *parent = block->getParentOp();
-  if (isa<gpu::GPUFuncOp>(parent))
-    return getLiveLanes(builder, /*noneHasExited=*/true);
+  if (auto function = dyn_cast<func::FuncOp>(parent);
+      function && block->isEntryBlock() &&
+      calls.contains(function.getNameAttr()))
+    return passFromCallers(function);
+  if (isa<FunctionOpInterface>(parent) || !block->isEntryBlock()) {
+    auto kernel = dyn_cast<gpu::GPUFuncOp>(parent);
+    return getLiveLanes(builder, kernel && block->isEntryBlock());
+  }
+
   Value outer = getInBlock(parent->getBlock());
+  builder.setInsertionPoint(parent);
   if (auto branch = dyn_cast<scf::IfOp>(parent)) {
-    builder.setInsertionPoint(parent);
     Int taken(builder, branch.getCondition());
     return ballot(builder, block == branch.thenBlock() ? taken : ~taken, outer);
   }
+  if (auto branch = dyn_cast<scf::IndexSwitchOp>(parent))
+    return ballot(builder, takesCase(builder, branch, block), outer);
+  return isa<scf::ForOp, scf::WhileOp>(parent)
+             ? followLoop(builder, block, outer)
+             : outer;
+}
 
+Value ActiveLanes::followLoop(ImplicitLocOpBuilder &builder, Block *block,
+                              Value outer) {
+  Operation *parent = block->getParentOp();
   // The lanes of one turn find those of the next. A variable carries the mask,
   // which spares rebuilding the loop, and LLVM keeps it in a register.
   builder.setInsertionPointToStart(
-      &parent->getParentOfType<gpu::GPUFuncOp>().front());
+      &parent->getParentOfType<FunctionOpInterface>().front());
   Value variable = memref::AllocaOp::create(
       builder, MemRefType::get({}, builder.getI32Type()));
   auto set = [&](Value mask) {

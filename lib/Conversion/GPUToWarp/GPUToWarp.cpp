@@ -8,8 +8,10 @@
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -111,6 +113,9 @@ namespace {
 struct ConvertGPUToWarpPass
     : gmem::impl::ConvertGPUToWarpPassBase<ConvertGPUToWarpPass> {
   void runOnOperation() override {
+    ActiveLanes active;
+    if (failed(active.prepare(getOperation())))
+      return signalPassFailure();
     SmallVector<Operation *> ops;
     for (auto function : getOperation().getOps<FunctionOpInterface>())
       function.walk([&](Operation *op) {
@@ -118,9 +123,12 @@ struct ConvertGPUToWarpPass
             op->getNumResults())
           ops.push_back(op);
       });
-    ActiveLanes active;
     for (Operation *op : ops) {
       ImplicitLocOpBuilder builder(op->getLoc(), op);
+      // The emulator tells by this name that a barrier is for the whole block.
+      if (isa<gpu::AllReduceOp>(op))
+        builder.setLoc(
+            NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
       Results results = raiseAny(builder, op, active);
       if (results.empty())
         continue;
