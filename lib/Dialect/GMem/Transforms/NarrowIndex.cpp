@@ -6,6 +6,7 @@
 
 #include "gmem/Dialect/GMem/Transforms/Int.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "gmem/Target/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -43,27 +44,52 @@ static bool hasWideConstant(Operation *op) {
   });
 }
 
+/// Whether a memref's type alone shows that its positions do not all fit.
+static bool isTooLarge(Type type) {
+  auto memref = dyn_cast<MemRefType>(type);
+  if (!memref || !memref.isStrided())
+    return false;
+  auto [strides, offset] = memref.getStridesAndOffset();
+  uint64_t reach =
+      ShapedType::isStatic(offset) ? llvm::AbsoluteValue(offset) : 0;
+  for (auto [size, stride] : llvm::zip(memref.getShape(), strides))
+    if (size > 0 && ShapedType::isStatic(stride))
+      reach = llvm::SaturatingMultiplyAdd<uint64_t>(
+          size - 1, llvm::AbsoluteValue(stride), reach);
+  return reach >= INT32_MAX;
+}
+
+bool gmem::canNarrowIndex(Operation *function) {
+  return succeeded(checkTypes(
+      function, [](Type type, Location) { return failure(isTooLarge(type)); }));
+}
+
+static void narrow(Operation *op) {
+  using namespace arith;
+  if (hasWideConstant(op))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+    narrowOperands(
+        builder, op->getOpOperands().take_front(loop.getNumControlOperands()));
+    narrowDefinition(builder, loop.getInductionVar());
+    return;
+  }
+  // Shifts are left alone: 32 or more bits is a fine distance for an index.
+  if (!isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, CeilDivSIOp, CeilDivUIOp,
+           FloorDivSIOp, RemSIOp, RemUIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp,
+           AndIOp, OrIOp, XOrIOp, CmpIOp, SelectOp>(op))
+    return;
+  narrowOperands(builder, op->getOpOperands());
+  narrowDefinition(builder, op->getResult(0));
+}
+
 namespace {
 struct NarrowIndexPass : gmem::impl::GMemNarrowIndexPassBase<NarrowIndexPass> {
   void runOnOperation() override {
-    using namespace arith;
-    getOperation()->walk([](Operation *op) {
-      if (hasWideConstant(op))
-        return;
-      ImplicitLocOpBuilder builder(op->getLoc(), op);
-      if (auto loop = dyn_cast<scf::ForOp>(op)) {
-        narrowOperands(builder, op->getOpOperands().take_front(
-                                    loop.getNumControlOperands()));
-        narrowDefinition(builder, loop.getInductionVar());
-        return;
-      }
-      // Shifts are left alone: 32 or more bits is a fine distance for an index.
-      if (!isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, CeilDivSIOp,
-               CeilDivUIOp, FloorDivSIOp, RemSIOp, RemUIOp, MinSIOp, MinUIOp,
-               MaxSIOp, MaxUIOp, AndIOp, OrIOp, XOrIOp, CmpIOp, SelectOp>(op))
-        return;
-      narrowOperands(builder, op->getOpOperands());
-      narrowDefinition(builder, op->getResult(0));
+    getOperation()->walk([](FunctionOpInterface function) {
+      if (canNarrowIndex(function))
+        function.walk(narrow);
     });
   }
 };

@@ -21,6 +21,9 @@ namespace gmem {
 /// Adds the patterns of `-gmem-fold-views`.
 void populateFoldViewPatterns(RewritePatternSet &patterns);
 
+/// Whether `-gmem-narrow-index` would rewrite `function`.
+bool canNarrowIndex(Operation *function);
+
 } // namespace gmem
 } // namespace mlir
 

@@ -62,7 +62,8 @@ def GMemNarrowIndexPass : Pass<"gmem-narrow-index"> {
   let description = [{
     Rewrites `arith` ops and `scf.for` loops on `index` to work on i32. The
     caller promises that every such value fits in a signed 32-bit integer. The
-    calling convention and the layout of memory stay as they are.
+    calling convention and the layout of memory stay as they are. So does a
+    function with a memref whose static shape is too large for 32 bits.
   }];
   let dependentDialects = ["arith::ArithDialect"];
 }
