@@ -37,6 +37,7 @@ config.environment["GMEM_TEST_FULL"] = lit_config.params.get("full", "")
 wrapper = ""
 if sanitizer := lit_config.params.get("sanitizer") if device == "cuda" else None:
     wrapper = f"compute-sanitizer --tool {sanitizer} --error-exitcode 1 --log-file /dev/stderr"
+    config.available_features.add("compute-sanitizer")
     # PyTorch's pool would hide where a buffer ends.
     config.environment["PYTORCH_NO_CUDA_MEMORY_CACHING"] = "1"
 config.environment["GMEM_TEST_WRAPPER"] = wrapper

@@ -11,10 +11,15 @@ gmem_add_library(GMemConversion
   KernelsToLLVM/Addresses.cpp
   KernelsToLLVM/Checks.cpp
   KernelsToLLVM/KernelsToLLVM.cpp
+  NVVMToEmulator/AddChecks.cpp
+  NVVMToEmulator/Arithmetic.cpp
+  NVVMToEmulator/Bounds.cpp
   NVVMToEmulator/Collectives.cpp
+  NVVMToEmulator/ControlFlow.cpp
   NVVMToEmulator/Memory.cpp
   NVVMToEmulator/NVVMToEmulator.cpp
   NVVMToEmulator/RecordRequests.cpp
+  NVVMToEmulator/UndefinedValues.cpp
   VectorToGMem/Masks.cpp
   VectorToGMem/VectorToGMem.cpp
   WarpToNVVM/WarpToNVVM.cpp

@@ -55,6 +55,8 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   addCleanup(device);
   device.addPass(createGMemInferAlignmentPass());
   device.addPass(createLowerAffinePass());
+  if (isForEmulator(options))
+    device.addPass(createGMemAddChecksPass({options.narrowIndex}));
   device.addPass(createGMemClusterLoadsPass());
   device.addPass(warp::createWarpExpandPass());
   addCleanup(device);

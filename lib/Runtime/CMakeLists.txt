@@ -10,9 +10,10 @@ set_target_properties(gmem_cuda_runtime PROPERTIES
   LIBRARY_OUTPUT_DIRECTORY ${LLVM_LIBRARY_OUTPUT_INTDIR})
 
 gmem_add_library(GMemHost
+  Host/Fiber.cpp
   Host/Jit.cpp
   Host/Support.cpp
-  LINK_LIBS MLIRExecutionEngine)
+  LINK_LIBS Boost::context MLIRExecutionEngine)
 
 gmem_add_library(GMemEmulatorInterface
   Emulator/Math.cpp)
@@ -20,14 +21,16 @@ gmem_add_library(GMemEmulatorInterface
 gmem_add_library(GMemEmulator
   Emulator/Checks.cpp
   Emulator/Collectives.cpp
-  Emulator/Fiber.cpp
   Emulator/Grid.cpp
   Emulator/Memory.cpp
   Emulator/Printf.cpp
   Emulator/Program.cpp
+  Emulator/ReadOnly.cpp
   Emulator/Report.cpp
+  Emulator/Streams.cpp
+  Emulator/Threads.cpp
   Emulator/Wrappers.cpp
-  LINK_LIBS Boost::context GMemEmulatorInterface GMemHost)
+  LINK_LIBS GMemEmulatorInterface GMemHost)
 # Boost.Context's header does not compile without exceptions.
-set_source_files_properties(Emulator/Fiber.cpp PROPERTIES
+set_source_files_properties(Host/Fiber.cpp PROPERTIES
   COMPILE_OPTIONS -fexceptions SKIP_PRECOMPILE_HEADERS ON)

@@ -77,6 +77,24 @@ bool Chip::has(Feature feature) const {
   return sm >= needed.sm;
 }
 
+int64_t Chip::getMaxSharedBytes() const {
+  constexpr int64_t kKiB = 1024;
+  if (sm == 75)
+    return 64 * kKiB;
+  if (sm == 80 || sm == 87)
+    return 163 * kKiB;
+  return (sm >= 90 && sm < 120 ? 227 : 99) * kKiB;
+}
+
+std::optional<Chip> Chip::findPortable(unsigned sm, unsigned ptx) {
+  for (const Chip &chip : llvm::reverse(kChips))
+    if (chip.sm <= sm && chip.ptx <= ptx && llvm::isDigit(chip.name.back()) &&
+        (!chip.has(Feature::Access256) ||
+         getRequirement(Feature::Access256).ptx <= ptx))
+      return chip;
+  return std::nullopt;
+}
+
 const Chip &Chip::firstWith(Feature feature) {
   return *llvm::find_if(kChips,
                         [&](const Chip &chip) { return chip.has(feature); });

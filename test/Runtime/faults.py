@@ -9,9 +9,10 @@ from harness import define_constants
 TYPES = "memref<?xi32>, vector<4xi32>"
 
 
-def run(body, *flags, threads=32, blocks=1, before=""):
+def run(body, *flags, threads=32, blocks=1, before="", beside="", attributes="", elements=128):
     """%x is the first 128 of 256 elements. The body starts on line 1."""
-    source = f"""gpu.module @m {{ gpu.func @k(%x: memref<?xi32>) kernel {{ %t = gpu.thread_id x \
+    source = f"""gpu.module @m {{ {beside.replace(chr(10), " ")} \
+        gpu.func @k(%x: memref<?xi32>) kernel {attributes} {{ %t = gpu.thread_id x \
         %l = arith.index_cast %t : index to i32 %four = arith.constant 4 : index \
         %at = arith.muli %t, %four : index %sixteen = arith.constant 16 : index \
         %low = arith.cmpi ult, %t, %sixteen : index \
@@ -20,7 +21,7 @@ def run(body, *flags, threads=32, blocks=1, before=""):
       func.func @main() {{ {
         define_constants(f'''
         %whole = gpu.alloc(%c1024) : memref<?xi8>
-        %x = memref.view %whole[%c0][%c128] : memref<?xi8> to memref<?xi32>
+        %x = memref.view %whole[%c0][%c{elements}] : memref<?xi8> to memref<?xi32>
         {before}
         gpu.launch_func @m::@k blocks in (%c{blocks}, %c1, %c1)
             threads in (%c{threads}, %c1, %c1) args(%x : memref<?xi32>)''')
@@ -31,11 +32,16 @@ def run(body, *flags, threads=32, blocks=1, before=""):
     return subprocess.run(command, input=source, capture_output=True, text=True)
 
 
-def faults(pattern, body, **options):
-    result = run(body, **options)
+def passes(body, *flags, **options):
+    result = run(body, *flags, **options)
+    assert result.returncode == 0, result
+
+
+def faults(pattern, body, *flags, **options):
+    result = run(body, *flags, **options)
     assert result.returncode == 1, result
     assert re.search(r"<stdin>:1:\d+: error: .*" + pattern, result.stderr), result.stderr
-    assert result.stderr == run(body, **options).stderr
+    assert result.stderr == run(body, *flags, **options).stderr
 
 
 def copy(place, options="", op="gmem.{}"):
@@ -58,7 +64,8 @@ faults(
 )
 faults(
     "'llvm.store' writes 4 bytes .* outside every live",
-    "memref.store %l, %x[%c256] : memref<?xi32>",
+    "memref.store %l, %x[%c0] : memref<?xi32>",
+    before="gpu.dealloc %whole : memref<?xi8>",
 )
 faults("promises alignment 16, which is false", copy("%c1", "{alignment = 16}"))
 faults("misaligned", ADDRESS + "gmem.st 4 %l to %a[2] : i32")
@@ -116,9 +123,127 @@ refused = run('gpu.printf "ran" %r = nvvm.read.ptx.sreg.clock : i32' + USE)
 assert "cannot run 'nvvm.read.ptx.sreg.clock'" in refused.stderr and not refused.stdout
 assert "a block of (2048, 1, 1) threads" in run("", threads=2048).stderr
 
-poison = """%v = gmem.load %x[%t] : memref<?xi32>, i32
-    %r, %ok = warp.shuffle down %l, %i1 : i32  gpu.printf "%x %x", %v, %r : i32, i32"""
-assert run(poison, threads=1).stdout == "7f7f7f7f 7f7f7f7f"
+fresh = """%v = gmem.load %x[%t] : memref<?xi32>, i32  gpu.printf "%x", %v : i32"""
+assert run(fresh, threads=1).stdout == "7f7f7f7f"
+
+# Each index stays in its own dimension, for our ops and upstream's, raised or not.
+ROWS = """%m = memref.reinterpret_cast %x to offset: [0], sizes: [8, 16], strides: [16, 1]
+    : memref<?xi32> to memref<8x16xi32> %w = vector.broadcast %l : i32 to vector<4xi32> """
+IN_ROWS = "memref<8x16xi32>, vector<4xi32>"
+for index, access in [
+    (17, f"gmem.store %w, %m[%c1, %c14] : {IN_ROWS}"),
+    (-1, f"gmem.store %w, %m[%c1, %c-1] : {IN_ROWS}"),
+    (127, f"warp.store blocked %w, %m[%c0, %c0] : {IN_ROWS}"),
+    (17, f"vector.store %w, %m[%c1, %c14] : {IN_ROWS}"),
+    (16, "memref.store %l, %m[%c1, %c16] : memref<8x16xi32>"),
+    (16, "%old = memref.atomic_rmw addi %l, %m[%c1, %c16] : (i32, memref<8x16xi32>) -> i32"),
+    (128, "affine.store %l, %x[128] : memref<?xi32>"),
+    (
+        17,
+        """%edge = memref.subview %m[1, %t] [1, 4] [1, 1] : memref<8x16xi32>
+          to memref<4xi32, strided<[1], offset: ?>>
+        %skip = arith.cmpi ne, %t, %c14 : index
+        scf.if %skip {} else { vector.store %w, %edge[%c0]
+          : memref<4xi32, strided<[1], offset: ?>>, vector<4xi32> }""",
+    ),
+]:
+    for flag in ("--raise", "--raise=false"):
+        faults(f"outside its memref, to index {index} of a dimension", ROWS + access, flag)
+passes(ROWS + f"gmem.store %w, %m[%c1, %c14] valid %c2 : {IN_ROWS}")
+faults(
+    "to index 4 of a dimension of size 4",
+    "%s = memref.alloc() : memref<4xi32, 3> memref.store %l, %s[%t] : memref<4xi32, 3>",
+)
+faults(
+    "writes 2048 bytes .* outside every live",
+    """%far = memref.reinterpret_cast %x to offset: [0], sizes: [512], strides: [1]
+      : memref<?xi32> to memref<512xi32>
+    %own = memref.alloca() : memref<512xi32>
+    memref.copy %own, %far : memref<512xi32> to memref<512xi32>""",
+)
+faults(
+    "writes to a constant",
+    "%g = memref.get_global @g : memref<i32> memref.store %l, %g[] : memref<i32>",
+    beside="memref.global constant @g : memref<i32> = dense<1>",
+)
+
+# What is read from an absent lane may be thrown away, but not used.
+ABSENT = "reads from lane 20, which has exited, does not exist or is not a member"
+DOWN = "%s, %ok = warp.shuffle down %l, %i1 {} : i32 "
+faults(
+    f"'warp.shuffle' {ABSENT}", DOWN.format("") + "%r = arith.addi %s, %l : i32" + USE, threads=20
+)
+faults(
+    ABSENT,
+    "%few = arith.cmpi ult, %t, %c20 : index scf.if %few {"
+    + DOWN.format("mask %i1048575")
+    + '%odd = arith.trunci %s : i32 to i1 scf.if %odd { gpu.printf "odd" } }',
+)
+SUM = "%f = arith.sitofp %l : i32 to f32 %s = warp.reduce add %f {} : f32 %r = arith.fptosi %s : f32 to i32"
+faults("'warp.reduce' reads from lane", SUM.format("") + USE, threads=20)
+passes(SUM.format("valid %c20") + USE, threads=20)
+BUT_LAST = DOWN.format("") + "%kept = arith.cmpi ult, %t, %c19 : index "
+passes(BUT_LAST + "%r = arith.select %kept, %s, %l : i32" + USE, threads=20)
+passes(BUT_LAST + "gmem.store %s, %x[%t] if %kept : memref<?xi32>, i32", threads=20)
+# A tree over 16 of 32 lanes leaves a defined sum in its first lane alone.
+TREE = """scf.if %low {{ %r = scf.for %i = %i0 to %i4 step %i1 iter_args(%sum = %l) -> i32 : i32 {{
+      %distance = arith.shrui %i8, %i : i32
+      %s, %ok = warp.shuffle down %sum, %distance mask %i65535 : i32
+      %next = arith.addi %sum, %s : i32  scf.yield %next : i32 }}
+    %writes = arith.cmpi ult, %t, %c{} : index scf.if %writes {{ {} }} }}"""
+passes(TREE.format(1, USE))
+faults("reads from lane 16", TREE.format(2, USE))
+faults(
+    r"'gpu.all_reduce' needs every thread of its block, but thread \(32, 0, 0\) has exited",
+    "%first = arith.cmpi ult, %t, %c32 : index scf.if %first {"
+    f"%r = gpu.all_reduce add %l {{}} : (i32) -> i32 {USE} }}",
+    threads=64,
+)
+faults("needs every thread of its warp", "scf.if %low { gpu.barrier } else { nvvm.barrier0 }")
+
+READ = "%r = gmem.load %x[%c{}] read_only : memref<?xi32>, i32"
+faults(
+    "as read-only, but the kernel writes them",
+    "%r0 = arith.addi %l, %l : i32" + USE.replace("%r", "%r0") + READ.format(0) + USE,
+)
+faults("writes 4 bytes .* loads as read-only", READ.format(31) + USE)
+passes(READ.format(32) + USE)
+
+# Each call keeps a value, unless the last thing that it does is to add.
+DEEP = """func.func @deep(%n: i32) -> i32 {{
+    %zero = arith.constant 0 : i32  %one = arith.constant 1 : i32
+    %more = arith.cmpi ne, %n, %zero : i32
+    %r = scf.if %more -> i32 {{ %less = arith.subi %n, %one : i32
+      %rest = func.call @deep(%less) : (i32) -> i32
+      %all = arith.{} %n, %rest : i32  scf.yield %all : i32
+    }} else {{ scf.yield %zero : i32 }}  return %r : i32 }}"""
+CALL = "%r = func.call @deep(%i{}) : (i32) -> i32" + USE
+passes(CALL.format(30), beside=DEEP.format("subi"))
+passes(CALL.format(1000), beside=DEEP.format("addi"))
+faults("overflows the stack: a GPU gives", CALL.format(1000), beside=DEEP.format("subi"))
+faults("overflows the stack", CALL.format(-1), beside=DEEP.format("addi"))
+BUFFER = """%n = arith.addi %t, %c{} : index %b = memref.alloca(%n) : memref<?xi32>
+    memref.store %l, %b[%t] : memref<?xi32> %r = memref.load %b[%t] : memref<?xi32>"""
+passes(BUFFER.format(100) + USE)
+faults("overflows the stack", BUFFER.format(2**40) + USE)
+
+# Promises that the compiler relies on.
+faults("'llvm.sdiv' divides by zero", "%r = llvm.sdiv %i7, %l : i32" + USE)
+faults(
+    "'gpu.thread_id' is 8, but promises an upper bound of 8",
+    "%u = gpu.thread_id x upper_bound 8  %r = arith.index_cast %u : index to i32" + USE,
+)
+faults(
+    "alignment 512 is promised, but the address is 4 bytes past",
+    """%rest = memref.subview %x[1] [4] [1] : memref<?xi32> to memref<4xi32, strided<[1], offset: 1>>
+    %m = memref.assume_alignment %rest, 512 : memref<4xi32, strided<[1], offset: 1>>
+    memref.store %l, %m[%c0] : memref<4xi32, strided<[1], offset: 1>>""",
+)
+wrong_size = run("", attributes="attributes {known_block_size = array<i32: 64, 1, 1>}")
+assert "(32, 1, 1) threads; its known_block_size is (64, 1, 1)" in wrong_size.stderr
+large = run("", "--index32", elements=2**31)
+assert "argument 0 spans 2147483648 elements, which is too much for index32" in large.stderr
+passes("", "--index32", elements=2**31 - 1)
 
 report = run(copy("%at") + " %r = gmem.load %x[%at] : memref<?xi32>, i32" + USE, "--report").stdout
 assert "gmem.load: 1 x 128-bit; 1 requests; 16.0 sectors a request, fewest 16.0\n" in report

@@ -78,6 +78,27 @@ def GMemRecordRequestsPass : Pass<"gmem-record-requests", "gpu::GPUModuleOp"> {
                            "memref::MemRefDialect", "vector::VectorDialect"];
 }
 
+def GMemAddChecksPass : Pass<"gmem-add-checks", "gpu::GPUModuleOp"> {
+  let summary = "Make the emulator check upstream's bounds and promises";
+  let description = [{
+    Puts a `gmem.expect` before each upstream load, store and atomic, for each of
+    its indices, and one at each promise that the compiler relies on:
+    `memref.assume_alignment`, `upper_bound`, `llvm.align` and `gmem.multiple_of`.
+
+    ```mlir
+    %inside = arith.cmpi ult, %i, %size : i64
+    gmem.expect %inside, "'memref.load' goes outside its memref: ..." (%i, %size)
+    %v = memref.load %x[%position] : memref<?xf32>
+    ```
+  }];
+  let options = [
+    Option<"narrowIndex", "index32", "bool", "false",
+           "Also check that the kernel's arguments fit in 32 bits">
+  ];
+  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                           "LLVM::LLVMDialect", "memref::MemRefDialect"];
+}
+
 def ConvertToEmulatorPass : Pass<"gmem-convert-to-emulator", "gpu::GPUModuleOp"> {
   let summary = "Convert one-instruction gmem ops and NVVM to emulator calls";
   let description = [{

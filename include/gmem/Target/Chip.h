@@ -41,6 +41,8 @@ public:
   static constexpr uint64_t kMaxLocalBytes = 524288;
   static constexpr uint64_t kMaxSmallParameterBytes = 4096;
   static constexpr uint64_t kMaxParameterBytes = 32764;
+  /// What the driver gives a thread for recursion and run-time allocations.
+  static constexpr uint64_t kStackBytes = 1024;
   /// The unit in which caches are filled.
   static constexpr unsigned kSectorBytes = 32;
 
@@ -49,6 +51,10 @@ public:
 
   constexpr Chip(StringLiteral name, unsigned sm, unsigned ptx)
       : name(name), sm(sm), ptx(ptx) {}
+
+  /// The newest chip whose PTX runs on the device `sm`, and needs no version
+  /// past `ptx` for what the compiler picks by itself.
+  static std::optional<Chip> findPortable(unsigned sm, unsigned ptx);
 
   static ArrayRef<Chip> getAll();
 
@@ -68,6 +74,8 @@ public:
     return has(Feature::Access256) ? 32 : 16;
   }
 
+  /// The most shared memory that a block may have, static and dynamic.
+  int64_t getMaxSharedBytes() const;
   /// The first PTX version that knows this chip.
   unsigned getPtxVersion() const { return ptx; }
 

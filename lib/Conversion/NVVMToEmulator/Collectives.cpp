@@ -90,11 +90,19 @@ static Value buildMeeting(EmulatorConverter &c, Operation *op,
   value = LLVM::FreezeOp::create(builder, value);
   if (!value.getType().isInteger(64))
     value = LLVM::ZExtOp::create(builder, builder.getI64Type(), value);
-  operands.insert(operands.begin(), {c.i32(c.sites.add(op)),
-                                     c.i32(static_cast<int>(collective))});
+  operands.insert(operands.begin(),
+                  {c.i32(c.sites.add(op, c.sites.getSourceName(op))),
+                   c.i32(static_cast<int>(collective))});
   Value bits = c.call("gmemEmuMeet", builder.getI64Type(), operands);
   return op->getNumResults() ? decode(builder, bits, op->getResultTypes()[0])
                              : Value();
+}
+
+static void buildBarrier(EmulatorConverter &c, Operation *op) {
+  StringRef source = c.sites.getSourceName(op);
+  c.call(source == gpu::AllReduceOp::getOperationName() ? "gmemEmuFullBarrier"
+                                                        : "gmemEmuBarrier",
+         {}, c.i32(c.sites.add(op, source)));
 }
 
 bool EmulatorConverter::convertCollective(Operation *op) {
@@ -111,7 +119,7 @@ bool EmulatorConverter::convertCollective(Operation *op) {
     result = buildMeeting(*this, op, *collective);
   else if (isa<NVVM::Barrier0Op, NVVM::BarrierOp>(op) &&
            op->getNumOperands() == 0)
-    call("gmemEmuBarrier", {}, i32(sites.add(op)));
+    buildBarrier(*this, op);
   // One thread runs at a time, so memory is always in order.
   else if (!isa<NVVM::MembarOp, NVVM::NanosleepOp, LLVM::FenceOp>(op))
     return false;

@@ -23,6 +23,18 @@ struct EmulatorConverter {
   /// Each of these converts `op` if it is of its kind, and says whether it was.
   bool convertMemoryOp(Operation *op);
   bool convertCollective(Operation *op);
+  bool convertArithmetic(Operation *op);
+
+  /// Stops a thread that uses what it read from a lane that takes no part.
+  void trackUndefinedValues(LLVM::LLVMFuncOp function);
+  /// Lets loops be interrupted, and holds calls to the size of the stack.
+  void watchControlFlow(gpu::GPUModuleOp module);
+
+  /// Stops at the line of `op` unless `condition` holds.
+  void expect(Operation *op, Value condition, const Twine &message,
+              ValueRange values = {});
+  /// What PTX's `max` or `min` gives, which puts -0 below +0.
+  Value buildExtremum(bool isMax, Value a, Value b);
 
   /// Calls a function of Interface.h. `result` is null if it returns nothing.
   Value call(StringRef name, Type result, ValueRange arguments);
@@ -31,6 +43,9 @@ struct EmulatorConverter {
     return LLVM::ConstantOp::create(builder, builder.getI32Type(), value);
   }
 
+  Value i64(int64_t value) {
+    return LLVM::ConstantOp::create(builder, builder.getI64Type(), value);
+  }
   /// At least `bytes` of the current function's stack, shared by all its ops.
   Value getTemporary(uint64_t bytes);
 
@@ -40,6 +55,7 @@ struct EmulatorConverter {
   DataLayout layout;
   DenseMap<Operation *, LLVM::AllocaOp> temporaries;
   int numInstructions = 0;
+  bool hasReadOnlyLoads = false;
 };
 
 } // namespace mlir::gmem

@@ -68,8 +68,10 @@ static Value checkInstruction(EmulatorConverter &c, Op op, unsigned bytes,
 
 static void convertLoad(EmulatorConverter &c, LdOp op) {
   ImplicitLocOpBuilder &builder = c.builder;
-  Value pointer =
-      checkInstruction(c, op, op.getBytes(), op.getOrder() ? kPolls : 0);
+  c.hasReadOnlyLoads |= op.getReadOnly();
+  Value pointer = checkInstruction(c, op, op.getBytes(),
+                                   (op.getOrder() ? kPolls : 0) |
+                                       (op.getReadOnly() ? kReadOnly : 0));
   for (auto [i, result] : llvm::enumerate(op.getResults())) {
     Type word = result.getType();
     Type type =
@@ -130,6 +132,46 @@ static void checkPlain(EmulatorConverter &c, Op op, Value pointer, Type type,
           c.i32(flags | kAnySpace)});
 }
 
+/// Checks a copy or a fill, which stays as it is.
+static void checkBulk(EmulatorConverter &c, Operation *op) {
+  Type i64 = c.builder.getI64Type();
+  auto fixed = op->getAttrOfType<IntegerAttr>("len");
+  Value bytes = fixed ? c.i64(fixed.getInt()) : op->getOperand(2);
+  if (bytes.getType().getIntOrFloatBitWidth() != 64)
+    bytes = LLVM::ZExtOp::create(c.builder, i64, bytes);
+  for (OpOperand &operand : op->getOpOperands())
+    if (isa<LLVM::LLVMPointerType>(operand.get().getType()))
+      c.call("gmemEmuAccessRange", {},
+             {c.i32(c.sites.add(op)),
+              LLVM::PtrToIntOp::create(c.builder, i64, operand.get()), bytes,
+              c.i32(operand.getOperandNumber() ? 0 : kWrites)});
+}
+
+/// Makes a float atomic treat subnormals and zeros as a GPU does.
+static void convertFloatAtomic(EmulatorConverter &c, LLVM::AtomicRMWOp op) {
+  ImplicitLocOpBuilder &builder = c.builder;
+  Type type = op.getType();
+  LLVM::AtomicBinOp kind = op.getBinOp();
+  Value old;
+  if (kind == LLVM::AtomicBinOp::fadd && type.isF32()) {
+    Value address =
+        LLVM::PtrToIntOp::create(builder, builder.getI64Type(), op.getPtr());
+    old = c.call("gmemEmuAtomicAdd", type, {address, op.getVal()});
+  } else if (kind == LLVM::AtomicBinOp::fmax ||
+             kind == LLVM::AtomicBinOp::fmin) {
+    // No other thread of the launch runs in between.
+    old = LLVM::LoadOp::create(builder, type, op.getPtr());
+    LLVM::StoreOp::create(
+        builder,
+        c.buildExtremum(kind == LLVM::AtomicBinOp::fmax, old, op.getVal()),
+        op.getPtr());
+  } else {
+    return;
+  }
+  op.replaceAllUsesWith(old);
+  op.erase();
+}
+
 bool EmulatorConverter::convertMemoryOp(Operation *op) {
   bool isHandled = true;
   llvm::TypeSwitch<Operation *>(op)
@@ -143,7 +185,9 @@ bool EmulatorConverter::convertMemoryOp(Operation *op) {
       .Case([&](LLVM::LoadOp op) {
         bool polls = op.getVolatile_() ||
                      op.getOrdering() != LLVM::AtomicOrdering::not_atomic;
-        checkPlain(*this, op, op.getAddr(), op.getType(), polls ? kPolls : 0);
+        checkPlain(*this, op, op.getAddr(), op.getType(),
+                   (polls ? kPolls : 0) | (op.getInvariant() ? kReadOnly : 0));
+        hasReadOnlyLoads |= op.getInvariant();
       })
       .Case([&](LLVM::StoreOp op) {
         checkPlain(*this, op, op.getAddr(), op.getValue().getType(), kWrites);
@@ -152,8 +196,13 @@ bool EmulatorConverter::convertMemoryOp(Operation *op) {
         checkPlain(*this, op, op.getPtr(), op.getVal().getType(),
                    kWrites | kPolls);
       })
+      .Case<LLVM::MemcpyOp, LLVM::MemmoveOp, LLVM::MemcpyInlineOp,
+            LLVM::MemsetOp, LLVM::MemsetInlineOp>(
+          [&](auto op) { checkBulk(*this, op); })
       .Default([&](Operation *) { isHandled = false; });
-  if (isHandled && isa<GMemDialect>(op->getDialect()))
+  if (auto atomic = dyn_cast<LLVM::AtomicRMWOp>(op))
+    convertFloatAtomic(*this, atomic);
+  else if (isHandled && isa<GMemDialect>(op->getDialect()))
     op->erase();
   return isHandled;
 }

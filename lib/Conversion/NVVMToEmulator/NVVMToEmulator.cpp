@@ -6,9 +6,11 @@
 
 #include "Converter.h"
 #include "gmem/Conversion/Passes.h"
+#include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/AttrTypeSubElements.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 
 namespace mlir::gmem {
@@ -34,33 +36,14 @@ Value EmulatorConverter::call(StringRef name, Type result,
   return LLVM::CallOp::create(builder, callee, arguments).getResult();
 }
 
-/// A GPU gives some number for a division that would stop the host. That is
-/// common in lanes that hold a fill of zero.
-static void defuseDivision(ImplicitLocOpBuilder &builder, Operation *op) {
-  Type type = op->getResult(0).getType();
-  unsigned bits = getElementTypeOrSelf(type).getIntOrFloatBitWidth();
-  auto constant = [&](const APInt &number) -> Value {
-    Attribute value =
-        builder.getIntegerAttr(getElementTypeOrSelf(type), number);
-    if (auto vector = dyn_cast<VectorType>(type))
-      value = DenseElementsAttr::get(vector, value);
-    return LLVM::ConstantOp::create(builder, type, value);
-  };
-  Value divisor = LLVM::FreezeOp::create(builder, op->getOperand(1));
-  auto equals = [&](Value value, const APInt &number) -> Value {
-    return LLVM::ICmpOp::create(builder, LLVM::ICmpPredicate::eq, value,
-                                constant(number));
-  };
-  Value traps = equals(divisor, APInt::getZero(bits));
-  if (isa<LLVM::SDivOp, LLVM::SRemOp>(op)) {
-    Value lowest = equals(op->getOperand(0), APInt::getSignedMinValue(bits));
-    traps = LLVM::OrOp::create(
-        builder, traps,
-        LLVM::AndOp::create(builder, lowest,
-                            equals(divisor, APInt::getAllOnes(bits))));
-  }
-  op->setOperand(1, LLVM::SelectOp::create(builder, traps,
-                                           constant(APInt(bits, 1)), divisor));
+void EmulatorConverter::expect(Operation *op, Value condition,
+                               const Twine &message, ValueRange values) {
+  SmallVector<Value> arguments{
+      i32(sites.add(op, message.str())),
+      LLVM::ZExtOp::create(builder, builder.getI32Type(), condition)};
+  llvm::append_range(arguments, values);
+  arguments.resize(4, i64(0));
+  call("gmemEmuExpect", {}, arguments);
 }
 
 static LogicalResult convertCall(EmulatorConverter &c, LLVM::CallOp op) {
@@ -78,29 +61,40 @@ static LogicalResult convertCall(EmulatorConverter &c, LLVM::CallOp op) {
          << name << "', which is called but not defined";
 }
 
+/// Whether an intrinsic touches memory in a way that cannot be checked.
+static bool hidesAccesses(Operation *op) {
+  StringRef name = op->getName().getStringRef();
+  return name.consume_front("llvm.intr.") &&
+         (name.contains("load") || name.contains("store") ||
+          name.contains("gather") || name.contains("scatter")) &&
+         !isa<LLVM::StackRestoreOp>(op);
+}
+
 static LogicalResult convertOp(EmulatorConverter &c, Operation *op) {
   c.builder.setInsertionPoint(op);
   c.builder.setLoc(op->getLoc());
-  if (c.convertMemoryOp(op) || c.convertCollective(op))
+  if (c.convertMemoryOp(op) || c.convertCollective(op) ||
+      c.convertArithmetic(op))
     return success();
   if (auto call = dyn_cast<LLVM::CallOp>(op))
     return convertCall(c, call);
-  if (isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op))
-    defuseDivision(c.builder, op);
-  if (auto call = dyn_cast<LLVM::CallIntrinsicOp>(op);
-      call && call.getIntrin() == emulator::kFastExp2) {
-    op->replaceAllUsesWith(ValueRange{
-        c.call("__nv_fast_exp2f", c.builder.getF32Type(), call.getArgs())});
+  if (auto expect = dyn_cast<ExpectOp>(op)) {
+    c.expect(op, expect.getCondition(), expect.getMessage(),
+             expect.getValues());
     op->erase();
     return success();
   }
-  if (isa<LLVM::Trap>(op))
+  if (auto assume = dyn_cast<LLVM::AssumeOp>(op);
+      assume && !matchPattern(assume.getCond(), m_One()))
+    c.expect(op, assume.getCond(), "'llvm.intr.assume' is false");
+  if (isa<LLVM::Trap, LLVM::DebugTrap, LLVM::UBSanTrap, LLVM::UnreachableOp>(
+          op))
     c.call("gmemEmuTrap", {},
            {c.i32(c.sites.add(op)),
             LLVM::ZeroOp::create(c.builder,
                                  c.builder.getType<LLVM::LLVMPointerType>())});
   if (isa_and_present<LLVM::LLVMDialect>(op->getDialect()) &&
-      !isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op))
+      !isa<LLVM::InlineAsmOp, LLVM::CallIntrinsicOp>(op) && !hidesAccesses(op))
     return success();
   return emitError(op->getLoc(), "the emulator cannot run '")
          << op->getName() << "'; use --device=cuda";
@@ -125,6 +119,15 @@ static void moveBF16AsIntegers(ImplicitLocOpBuilder &builder,
   for (Block &block : function.getBody())
     llvm::append_range(carriers, block.getArguments());
   for (Operation *op : ops) {
+    // An array, which stands for a vector of several dimensions, has no
+    // bitcast.
+    if (auto constant = dyn_cast<LLVM::ConstantOp>(op))
+      if (auto rows = dyn_cast<DenseElementsAttr>(constant.getValue());
+          rows && rows.getElementType().isBF16() &&
+          isa<LLVM::LLVMArrayType>(constant.getType())) {
+        constant.setValueAttr(rows.bitcast(builder.getI16Type()));
+        carriers.push_back(constant);
+      }
     if (onlyMovesBits(op)) {
       llvm::append_range(carriers, op->getResults());
       continue;
@@ -195,9 +198,9 @@ struct ConvertToEmulatorPass
     : gmem::impl::ConvertToEmulatorPassBase<ConvertToEmulatorPass> {
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
-    if (failed(checkGMemInstructions(module)))
+    FailureOr<Chip> chip = Chip::of(module);
+    if (failed(chip) || failed(checkGMemInstructions(module)))
       return signalPassFailure();
-    SmallVector<Operation *> ops;
     for (Operation &symbol : *module.getBody()) {
       if (!isa<LLVM::LLVMFuncOp, LLVM::GlobalOp>(symbol)) {
         symbol.emitOpError(
@@ -209,15 +212,26 @@ struct ConvertToEmulatorPass
            llvm::to_vector(symbol.getDiscardableAttrs()))
         if (attribute.getName().strref().starts_with("nvvm."))
           symbol.removeAttr(attribute.getName());
-      if (isa<LLVM::LLVMFuncOp>(symbol))
-        llvm::append_range(
-            ops, llvm::make_pointer_range(symbol.getRegion(0).getOps()));
     }
+    SmallVector<Operation *> ops;
+    auto functions = llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>());
+    for (LLVM::LLVMFuncOp function : functions)
+      llvm::append_range(ops, llvm::make_pointer_range(function.getOps()));
+
     EmulatorConverter converter(module);
+    converter.watchControlFlow(module);
+    for (LLVM::LLVMFuncOp function : functions)
+      converter.trackUndefinedValues(function);
     for (Operation *op : ops)
       if (failed(convertOp(converter, op)))
         return signalPassFailure();
     convertGlobals(converter, module);
+    module->setAttr(
+        emulator::kMaxSharedAttrName,
+        converter.builder.getI64IntegerAttr(chip->getMaxSharedBytes()));
+    if (converter.hasReadOnlyLoads)
+      module->setAttr(emulator::kReadOnlyAttrName,
+                      converter.builder.getUnitAttr());
     for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       moveBF16AsIntegers(converter.builder, function);
   }

@@ -7,6 +7,7 @@
 // Addresses are computed here in the plainest way, sharing no code with the
 // legalizer, whose work they check.
 
+#include "Bounds.h"
 #include "Sites.h"
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/GMem/Transforms/Words.h"
@@ -33,10 +34,14 @@ static SmallVector<Value> getFields(ImplicitLocOpBuilder &builder,
   int64_t bytes = op.getElementBytes();
   auto layout = op->getAttrOfType<warp::LayoutAttr>("layout");
   RunOffsets offsets = op.getRunOffsets();
+  SmallVector<IndexBound> bounds;
+  if (!offsets && !op->hasAttr(GMemDialect::kCrossesRowsAttrName))
+    bounds = buildBounds(builder, op.getBase(), op.getIndices());
+  bool isStriped = layout && layout.getValue() == warp::Layout::Striped;
   SmallVector<Value> fields;
   for (int64_t field : std::initializer_list<int64_t>{
            bytes, op.getLength(), op.getRunLength(), op.getNumLanes(),
-           layout && layout.getValue() == warp::Layout::Striped,
+           static_cast<int64_t>(llvm::Make_64(bounds.size(), isStriped)),
            static_cast<int64_t>(op.getAlignment().value_or(1)),
            op.getBase().getType().getRank(), !!offsets, !!op.getMask()})
     fields.push_back(number(field));
@@ -65,6 +70,8 @@ static SmallVector<Value> getFields(ImplicitLocOpBuilder &builder,
   if (op.getMask())
     for (Int bit : getElements(builder, op.getMask()))
       fields.push_back(bit.zext(i64));
+  for (const IndexBound &bound : bounds)
+    fields.append({bound.index, bound.size, bound.step});
   return fields;
 }
 
@@ -78,6 +85,12 @@ struct RecordRequestsPass
       int site = sites.add(op);
       RequestOp::create(builder, site, getFields(builder, op));
       SiteTable::mark(op, site);
+    });
+    // Marks let a fault in one of their instructions name these ops.
+    getOperation().walk([&](Operation *op) {
+      if (isa<warp::ShuffleOp, warp::ExchangeOp, warp::ReduceOp, warp::ScanOp>(
+              op))
+        SiteTable::mark(op, sites.add(op));
     });
   }
 };

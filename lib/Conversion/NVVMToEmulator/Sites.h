@@ -8,6 +8,7 @@
 #define GMEM_CONVERSION_NVVMTOEMULATOR_SITES_H
 
 #include "gmem/Runtime/Emulator/Interface.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
 
 namespace mlir::gmem {
@@ -27,8 +28,12 @@ public:
                     ArrayAttr::get(module->getContext(), sites));
   }
 
-  int add(Operation *op) {
-    sites.push_back(NameLoc::get(op->getName().getIdentifier(), op->getLoc()));
+  /// Adds a site at the location of `op`, by default with its name.
+  int add(Operation *op, StringRef name = {}) {
+    if (name.empty())
+      name = op->getName().getStringRef();
+    sites.push_back(
+        NameLoc::get(StringAttr::get(op->getContext(), name), op->getLoc()));
     return static_cast<int>(sites.size()) - 1;
   }
 
@@ -48,6 +53,18 @@ public:
 
   StringRef getOpName(int site) const {
     return cast<NameLoc>(sites[site]).getName();
+  }
+
+  /// The name of the op of the source that `op` was made from, if it is known.
+  StringRef getSourceName(Operation *op) const {
+    Location loc = op->getLoc();
+    std::optional<int> site = getMark(op);
+    if (site)
+      loc = cast<NameLoc>(sites[*site]).getChildLoc();
+    if (auto named = dyn_cast<NameLoc>(loc);
+        named && named.getName() == gpu::AllReduceOp::getOperationName())
+      return named.getName();
+    return site ? getOpName(*site) : "";
   }
 
 private:

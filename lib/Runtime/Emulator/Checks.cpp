@@ -150,9 +150,23 @@ static void forEachWanted(const Request &request, int64_t count, unsigned lane,
 }
 
 static bool isGlobal(const Grid &grid, Range range) {
-  uint64_t size = range.second - range.first;
-  return grid.job.memory.contains(range.first, size) ||
-         grid.job.globals.contains(range.first, size);
+  return grid.isGlobal(range.first, range.second - range.first);
+}
+
+/// Checks that no index leaves its dimension, for the elements of `range`.
+static void checkBounds(Grid &grid, uint32_t site, const Request &request,
+                        Range range) {
+  llvm::ArrayRef bounds(reinterpret_cast<const Bound *>(getMask(request).end()),
+                        request.numBounds);
+  for (const Bound &bound : bounds)
+    for (uint64_t address : {range.first, range.second - 1}) {
+      uint64_t position = (address - request.address) / request.elementBytes;
+      uint64_t index = bound.index + position * bound.step;
+      if (index >= static_cast<uint64_t>(bound.size))
+        grid.fail(site, formatv("goes outside its memref, to index {0} of a "
+                                "dimension of size {1}",
+                                static_cast<int64_t>(index), bound.size));
+    }
 }
 
 static bool isWanted(const Worker &worker, uint32_t site, Range range) {
@@ -211,6 +225,7 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
       grid.fail(site, "goes outside every live allocation, at " +
                           memory.describe(range.first));
     }
+    checkBounds(grid, site, *request, range);
     if (run % request->alignment)
       grid.fail(site, formatv("promises alignment {0}, which is false for {1}",
                               request->alignment, memory.describe(run)));
@@ -236,13 +251,40 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
   }
 }
 
-static bool isLocal(const Grid &grid, uint64_t address, uint64_t bytes) {
-  const Thread &thread = grid.getThread();
-  uint64_t offset =
-      address - reinterpret_cast<uint64_t>(thread.block->shared.data());
-  return (offset < grid.job.sharedBytes &&
-          offset + bytes <= grid.job.sharedBytes) ||
-         thread.worker->fiber->isOnStack(address, bytes);
+static void checkLive(Grid &grid, uint32_t site, uint32_t flags, Range range) {
+  if (!(flags & kAnySpace &&
+        grid.isLocal(range.first, range.second - range.first)) &&
+      !isGlobal(grid, range))
+    failAccess(grid, site, flags, range,
+               "which is outside every live allocation");
+}
+
+/// Checks that what must stay unchanged does.
+static void checkUnchanged(Grid &grid, uint32_t site, uint32_t flags,
+                           Range range) {
+  const Code &code = grid.job.code;
+  uint64_t bytes = range.second - range.first;
+  bool isWrite = flags & kWrites;
+  if (isWrite && code.constants.contains(range.first, 1))
+    grid.fail(site, "writes to a constant");
+  if (!code.hasReadOnlyLoads || !(flags & (kWrites | kReadOnly)) ||
+      grid.isLocal(range.first, bytes))
+    return;
+  if (std::optional<uint32_t> other =
+          grid.readOnly.add(isWrite, site, range.first, bytes))
+    failAccess(grid, site, flags, range,
+               (isWrite ? "which the kernel loads as read-only at "
+                        : "as read-only, but the kernel writes them at ") +
+                   code.sites[*other].location + "; leave out read_only");
+}
+
+void emulator::gmemEmuAccessRange(uint32_t site, uint64_t address,
+                                  uint64_t bytes, uint32_t flags) {
+  if (bytes == 0)
+    return;
+  Grid &grid = Grid::get();
+  checkLive(grid, site, flags | kAnySpace, {address, address + bytes});
+  checkUnchanged(grid, site, flags, {address, address + bytes});
 }
 
 void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
@@ -265,12 +307,10 @@ void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
           {site, thread.index / kWarpSize,
            thread.block->trace.turns[{thread.index, site}], instruction,
            address, bytes});
-  } else if (!(flags & kAnySpace && isLocal(grid, address, bytes)) &&
-             !isGlobal(grid, range)) {
-    failAccess(grid, site, flags, range,
-               "which is outside every live allocation");
+  } else {
+    checkLive(grid, site, flags, range);
   }
-
+  checkUnchanged(grid, site, flags, range);
   if (flags & kPolls)
     grid.poll(site, range);
   else if (flags & kWrites && !thread.worker->fiber->isOnStack(address, bytes))

@@ -11,7 +11,7 @@
 using namespace mlir::gmem::emulator;
 
 /// The PTX manual's definition of `shfl.sync`.
-static uint64_t shuffle(const Thread *warp, uint32_t present, int lane) {
+static uint64_t shuffle(Thread *warp, uint32_t present, int lane) {
   const Meeting &own = warp[lane].meeting;
   int operand = static_cast<int>(own.lane & 31);
   int segment = static_cast<int>(own.control >> 8 & 31);
@@ -24,10 +24,15 @@ static uint64_t shuffle(const Thread *warp, uint32_t present, int lane) {
     source = lane + operand;
   else if (own.collective == Collective::ShuffleXor)
     source = lane ^ operand;
-  if (own.collective == Collective::ShuffleUp ? source < bound : source > bound)
-    return own.value;
-  return kPredicateBit | (present >> source & 1 ? warp[source].meeting.value
-                                                : kPoisonByte * 0x01010101U);
+  bool isInRange = own.collective == Collective::ShuffleUp ? source >= bound
+                                                           : source <= bound;
+  if (!isInRange)
+    source = lane;
+  bool isThere = present >> source & 1;
+  warp[lane].receivedOrigin =
+      isThere ? warp[source].sentOrigin : getOrigin(own.site, source);
+  return (isInRange ? kPredicateBit : 0) |
+         (isThere ? warp[source].meeting.value : kPoisonByte * 0x01010101U);
 }
 
 /// The members that are there, whether `own` has the first one's address and
@@ -80,7 +85,7 @@ static uint32_t combine(Collective kind, uint32_t a, uint32_t b) {
   }
 }
 
-uint64_t mlir::gmem::emulator::getCollectiveResult(const Thread *warp,
+uint64_t mlir::gmem::emulator::getCollectiveResult(Thread *warp,
                                                    uint32_t present,
                                                    unsigned lane) {
   const Meeting &own = warp[lane].meeting;

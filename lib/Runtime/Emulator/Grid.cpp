@@ -9,6 +9,7 @@
 #include "llvm/Support/FormatVariadic.h"
 #include "llvm/Support/SaveAndRestore.h"
 
+#include <atomic>
 #include <cstring>
 
 using namespace mlir::gmem;
@@ -19,6 +20,13 @@ static constexpr size_t kMaxResidentBlocks = 64;
 static constexpr size_t kMaxResidentThreads = 16384;
 /// Allows a warp to poll a million times over and then give up by itself.
 static constexpr uint64_t kMaxIdlePolls = uint64_t{1} << 26;
+
+/// What a thread's stack holds beside the frames of the module's functions.
+static constexpr uint64_t kSpareStackBytes = uint64_t{576} * 1024;
+
+/// Counts the times that any grid has done more than poll. Another stream's or
+/// thread's launch may be what this one is waiting for.
+static std::atomic<uint64_t> allProgress;
 
 static thread_local Grid *running = nullptr;
 
@@ -66,29 +74,58 @@ void Grid::work() {
   }
 }
 
-llvm::Error Grid::run() {
+llvm::Expected<bool> Grid::advance() {
+  constexpr int64_t kTurns = 1 << 14;
   llvm::SaveAndRestore<Grid *> scope(running, this);
-  while (!blocks.empty() || admitBlock()) {
+  if (allProgress != seenProgress)
+    noteProgress();
+  uint64_t pollsBefore = numPolls;
+  uint64_t idleBefore = idlePolls;
+  budget = kTurns;
+  if (llvm::Error error = runThreads())
+    return error;
+  // The host may free what was polled before this grid runs again.
+  checkPolled();
+  uint64_t polls = numPolls - pollsBefore;
+  bool isWaiting = polls && idlePolls == idleBefore + polls;
+  seenProgress = isWaiting ? allProgress.load() : ++allProgress;
+  return blocks.empty();
+}
+
+llvm::Error Grid::runThreads() {
+  while (!fault && (!blocks.empty() || admitBlock()) && budget-- > 0) {
     if (ready.empty())
       return llvm::createStringError(describeDeadlock());
     current = ready.front();
     ready.pop_front();
     if (!current->worker) {
       if (idleWorkers.empty())
-        idleWorkers.push_back(
-            &workers.emplace_back(Fiber::create([this] { work(); })));
+        idleWorkers.push_back(&workers.emplace_back(Fiber::create(
+            2 * job.code.frameBytes + kSpareStackBytes, [this] { work(); })));
       current->worker = idleWorkers.back();
       idleWorkers.pop_back();
       if (!current->worker->fiber)
         return llvm::createStringError("error: no memory for a thread's stack");
     }
     current->worker->fiber->resume();
-    if (fault)
-      return llvm::createStringError(*fault);
-    if (!current->worker)
+    if (!fault && !current->worker)
       retire(*current);
   }
-  return llvm::Error::success();
+  return fault ? llvm::createStringError(*fault) : llvm::Error::success();
+}
+
+void Grid::tick() {
+  if (--budget > 0)
+    return;
+  ready.push_front(current);
+  current->worker->fiber->suspend();
+}
+
+bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
+  uint64_t offset =
+      address - reinterpret_cast<uint64_t>(current->block->shared.data());
+  return (offset < job.sharedBytes && bytes <= job.sharedBytes - offset) ||
+         current->worker->fiber->isOnStack(address, bytes);
 }
 
 void Grid::retire(Thread &thread) {
@@ -111,11 +148,16 @@ void Grid::retire(Thread &thread) {
   releaseBarrier(block);
 }
 
-void Grid::poll(uint32_t site, Range range) {
+void Grid::checkPolled() {
   if (polled &&
       std::memcmp(polled, polledBytes.data(), polledBytes.size()) != 0)
     noteProgress();
   polled = nullptr;
+}
+
+void Grid::poll(uint32_t site, Range range) {
+  checkPolled();
+  ++numPolls;
   if (++idlePolls > kMaxIdlePolls)
     fail(site,
          llvm::formatv("is in a deadlock: threads have polled {0} times "
@@ -130,16 +172,45 @@ void Grid::poll(uint32_t site, Range range) {
   polledBytes.assign(bytes, bytes + (range.second - range.first));
 }
 
-void Grid::barrier(uint32_t site) {
+void Grid::barrier(uint32_t site, bool needsAll) {
   current->site = site;
+  if (needsAll)
+    current->block->needsAll = current;
   current->block->atBarrier.push_back(current);
   releaseBarrier(*current->block);
   current->worker->fiber->suspend();
 }
 
+/// Finds a thread that is elsewhere than the barrier needs it to be. Whole
+/// warps may wait at different ones, but the lanes of one warp may not.
+void Grid::checkBarrier(const Block &block) {
+  for (const Thread &thread : block.threads) {
+    uint32_t alive = block.warps[thread.index / kWarpSize].alive;
+    bool isAlive = alive >> thread.getLane() & 1;
+    if (!isAlive && !block.needsAll)
+      continue;
+    const Thread &leader =
+        block.needsAll ? *block.needsAll
+                       : (&thread - thread.getLane())[llvm::countr_zero(alive)];
+    if (isAlive && thread.site == leader.site)
+      continue;
+    fault = describe(
+        leader, leader.site,
+        llvm::formatv("needs every thread of its {0}, but thread {1} {2}",
+                      block.needsAll ? "block" : "warp",
+                      Launch::format(getThreadId(thread)),
+                      isAlive
+                          ? "waits at " + job.code.sites[thread.site].location
+                          : "has exited"));
+    return;
+  }
+}
+
 void Grid::releaseBarrier(Block &block) {
   if (block.atBarrier.size() != block.numAlive)
     return;
+  checkBarrier(block);
+  block.needsAll = nullptr;
   llvm::append_range(ready, block.atBarrier);
   block.atBarrier.clear();
 }
@@ -156,6 +227,7 @@ uint64_t Grid::meet(const Meeting &meeting) {
                                                            << thread.getLane();
   tryMeeting(thread);
   thread.worker->fiber->suspend();
+  thread.sentOrigin = 0;
   return thread.result;
 }
 
@@ -178,16 +250,25 @@ void Grid::tryMeeting(Thread &thread) {
   }
 }
 
+std::string Grid::locate(const Thread &thread, uint32_t site) const {
+  return llvm::formatv(
+      "{0}: error: block {1}, thread {2}: ", job.code.sites[site].location,
+      Launch::format(thread.block->id), Launch::format(getThreadId(thread)));
+}
+
 std::string Grid::describe(const Thread &thread, uint32_t site,
                            const llvm::Twine &message) const {
-  return llvm::formatv(
-      "{0}: error: block {1}, thread {2}: '{3}' {4}", job.sites[site].location,
-      Launch::format(thread.block->id), Launch::format(getThreadId(thread)),
-      job.sites[site].opName, message.str());
+  return (locate(thread, site) + "'" + job.code.sites[site].opName + "' " +
+          message)
+      .str();
 }
 
 void Grid::fail(uint32_t site, const llvm::Twine &message) {
-  fault = describe(*current, site, message);
+  failPlainly(site, "'" + job.code.sites[site].opName + "' " + message);
+}
+
+void Grid::failPlainly(uint32_t site, const llvm::Twine &message) {
+  fault = locate(*current, site) + message.str();
   current->worker->fiber->suspend();
   llvm_unreachable("a thread ran on after a fault");
 }
@@ -212,11 +293,12 @@ std::string Grid::describeDeadlock() {
         message =
             llvm::formatv("is in a deadlock: it waits for lane {0}, which "
                           "waits at the barrier at {1}",
-                          lane, job.sites[other.site].location);
+                          lane, job.code.sites[other.site].location);
       else if (other.meeting.site != own.site)
-        message = llvm::formatv("is in a deadlock: lanes meet at different "
-                                "collectives, as lane {0} waits at {1}",
-                                lane, job.sites[other.meeting.site].location);
+        message =
+            llvm::formatv("is in a deadlock: lanes meet at different "
+                          "collectives, as lane {0} waits at {1}",
+                          lane, job.code.sites[other.meeting.site].location);
       else if (other.meeting.mask != own.mask)
         message =
             llvm::formatv("is in a deadlock: it has member mask {0:x8}, but "

@@ -7,9 +7,10 @@
 #ifndef GMEM_RUNTIME_EMULATOR_GRID_H
 #define GMEM_RUNTIME_EMULATOR_GRID_H
 
-#include "Fiber.h"
+#include "ReadOnly.h"
 #include "Report.h"
 #include "gmem/Runtime/Emulator/Interface.h"
+#include "gmem/Runtime/Fiber.h"
 
 #include <deque>
 #include <list>
@@ -39,6 +40,14 @@ struct Worker {
 constexpr uint64_t kPredicateBit = uint64_t{1} << 32;
 constexpr uint64_t kMaskedBit = uint64_t{1} << 33;
 
+/// The origin of a value that the shuffle at `site` read from an absent `lane`.
+inline uint32_t getOrigin(uint32_t site, unsigned lane) {
+  return (site + 1) * kWarpSize + lane;
+}
+
+/// The host's stack that the emulator's own functions may take.
+constexpr uint64_t kRuntimeStackBytes = uint64_t{64} * 1024;
+
 /// A lane's part in a collective.
 struct Meeting {
   uint32_t site = 0;
@@ -56,6 +65,11 @@ struct Thread {
   uint64_t result = 0;
   /// The site that it last polled or waited at.
   uint32_t site = 0;
+  /// The origins of what it sends to a shuffle and gets from it. See
+  /// Interface.h.
+  uint32_t sentOrigin = 0, receivedOrigin = 0;
+  /// What it has taken of the stack that a GPU would give it.
+  uint64_t stackBytes = 0;
 
   unsigned getLane() const { return index % kWarpSize; }
 };
@@ -72,11 +86,24 @@ struct Block {
   std::vector<Warp> warps;
   unsigned numAlive = 0;
   std::vector<Thread *> atBarrier;
+  /// A thread there whose barrier needs the whole block.
+  const Thread *needsAll = nullptr;
   struct alignas(256) Line {
     uint8_t bytes[256];
   };
   std::vector<Line> shared;
   Trace trace;
+};
+
+/// What the kernels of one module share.
+struct Code {
+  std::vector<Site> sites;
+  /// The module's own variables and constants, and the constants alone.
+  Memory globals, constants;
+  uint64_t staticSharedBytes = 0, maxSharedBytes = 0;
+  /// A bound on the host's stack that its functions take between two calls.
+  uint64_t frameBytes = 0;
+  bool hasReadOnlyLoads = false;
 };
 
 /// Runs the threads of a launch one at a time, in a fixed order. A block starts
@@ -88,14 +115,15 @@ public:
     void **arguments;
     Launch shape;
     uint64_t sharedBytes;
-    llvm::ArrayRef<Site> sites;
+    const Code &code;
     const Memory &memory;
-    const Memory &globals;
     Report *report;
   };
 
   explicit Grid(const Job &job) : job(job) {}
-  llvm::Error run();
+  /// Runs for a moment, and says whether the launch has ended.
+  llvm::Expected<bool> advance();
+  uint64_t getNumPolls() const { return numPolls; }
 
   /// The grid whose thread is running.
   static Grid &get();
@@ -107,6 +135,10 @@ public:
 
   /// Ends the launch.
   [[noreturn]] void fail(uint32_t site, const llvm::Twine &message);
+  /// The same, with a message that does not follow the op's name.
+  [[noreturn]] void failPlainly(uint32_t site, const llvm::Twine &message);
+  /// Lets `advance` return if its time is up. No other thread runs in between.
+  void tick();
 
   /// Lets other threads run before a volatile, ordered or atomic access.
   void poll(uint32_t site, Range range);
@@ -114,19 +146,32 @@ public:
   void noteProgress() { idlePolls = 0; }
 
   uint64_t meet(const Meeting &meeting);
-  void barrier(uint32_t site);
+  void barrier(uint32_t site, bool needsAll);
+  /// Whether a range is in shared memory or on the thread's stack.
+  bool isLocal(uint64_t address, uint64_t bytes) const;
+  /// Whether it is in an allocation or in one of the module's globals.
+  bool isGlobal(uint64_t address, uint64_t bytes) const {
+    return job.memory.contains(address, bytes) ||
+           job.code.globals.contains(address, bytes);
+  }
 
   const Job job;
+  ReadOnlyLedger readOnly;
 
 private:
   bool admitBlock();
   void work();
   void retire(Thread &thread);
+  llvm::Error runThreads();
+  /// Notes progress if the last poll changed memory.
+  void checkPolled();
   void releaseBarrier(Block &block);
+  void checkBarrier(const Block &block);
   /// Completes the collective that `thread` waits at, if all lanes are there.
   void tryMeeting(Thread &thread);
   std::string describe(const Thread &thread, uint32_t site,
                        const llvm::Twine &message) const;
+  std::string locate(const Thread &thread, uint32_t site) const;
   std::string describeDeadlock();
 
   std::list<Block> blocks;
@@ -139,15 +184,20 @@ private:
 
   /// Polls since a thread ended or a block began, and since memory changed.
   uint64_t hungryPolls = 0, idlePolls = 0;
+  uint64_t numPolls = 0;
+  /// The turns of threads and of loops that `advance` may still take.
+  int64_t budget = 0;
+  /// The count of all grids' progress, when this one last ran.
+  uint64_t seenProgress = 0;
   /// What the last poll was about to access, and the bytes there before it.
   const void *polled = nullptr;
   llvm::SmallVector<uint8_t, 32> polledBytes;
 };
 
 /// What `lane` gets from a collective whose members are the bits of `present`.
-/// `warp` points to the thread of lane 0.
-uint64_t getCollectiveResult(const Thread *warp, uint32_t present,
-                             unsigned lane);
+/// `warp` points to the thread of lane 0. A shuffle also sets the lane's
+/// `receivedOrigin`.
+uint64_t getCollectiveResult(Thread *warp, uint32_t present, unsigned lane);
 
 /// CUDA's `vprintf`.
 int printFromDevice(const char *format, const char *arguments);

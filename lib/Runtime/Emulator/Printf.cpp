@@ -30,6 +30,19 @@ struct Arguments {
 };
 } // namespace
 
+/// The text at `address`, as far as it lies in memory that the kernel has.
+static std::string readText(uint64_t address) {
+  const auto &grid = mlir::gmem::emulator::Grid::get();
+  std::string text;
+  for (; grid.isGlobal(address, 1) || grid.isLocal(address, 1); ++address) {
+    char letter = *reinterpret_cast<const char *>(address);
+    if (!letter)
+      break;
+    text += letter;
+  }
+  return text;
+}
+
 int mlir::gmem::emulator::printFromDevice(const char *format,
                                           const char *arguments) {
   Arguments rest{arguments};
@@ -52,8 +65,10 @@ int mlir::gmem::emulator::printFromDevice(const char *format,
       std::printf(spec.c_str(), rest.take<int64_t>());
     else if (StringRef("aAeEfFgG").contains(conversion))
       std::printf(spec.c_str(), rest.take<double>());
-    else if (conversion == 's' || conversion == 'p')
+    else if (conversion == 'p')
       std::printf(spec.c_str(), rest.take<const char *>());
+    else if (conversion == 's')
+      std::printf(spec.c_str(), readText(rest.take<uint64_t>()).c_str());
     else
       std::fputs(conversion == '%' ? "%" : spec.c_str(), stdout);
   }

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-// Everything runs at once and in order, so streams and events do nothing.
+#include "Streams.h"
 
 #include "gmem/Runtime/Emulator/Emulator.h"
 
@@ -13,6 +13,10 @@
 using namespace mlir::gmem;
 using namespace mlir::gmem::emulator;
 using Symbols = llvm::StringMap<void *>;
+using State = Streams::State;
+using Stream = Streams::Stream;
+/// Whether the work before an event's last record is done.
+using Event = std::shared_ptr<bool>;
 
 namespace {
 struct Kernel {
@@ -31,14 +35,28 @@ static Memory &getMemory() {
   return memory;
 }
 
+static Streams &getStreams() {
+  static Streams streams;
+  return streams;
+}
+
+/// Queues work that takes one step.
+template <typename Work>
+static void enqueue(Stream *stream, Work work) {
+  getStreams().enqueue(stream, [work = std::move(work)] {
+    work();
+    return State::Done;
+  });
+}
+
 static void check(llvm::Error error, const char *prefix = "error: ") {
   if (error)
     exitWithError(prefix + llvm::toString(std::move(error)));
 }
 
 template <typename T>
-static T take(llvm::Expected<T> result) {
-  check(result.takeError());
+static T take(llvm::Expected<T> result, const char *prefix = "error: ") {
+  check(result.takeError(), prefix);
   return std::move(*result);
 }
 
@@ -58,9 +76,43 @@ static Module *loadModule(const char *image, size_t size) {
 }
 
 template <typename T>
-static void fill(T *target, T value, size_t count, void *) {
-  checkRange("gpu.memset", target, count * sizeof(T));
-  std::fill_n(target, count, value);
+static void fill(T *target, T value, size_t count, Stream *stream) {
+  enqueue(stream, [=] {
+    checkRange("gpu.memset", target, count * sizeof(T));
+    std::fill_n(target, count, value);
+  });
+}
+
+static void copy(void *target, const void *source, size_t size,
+                 Stream *stream) {
+  auto isOnDevice = [&](const void *pointer) {
+    return getMemory().contains(reinterpret_cast<uint64_t>(pointer), size);
+  };
+  checkRange("gpu.memcpy", source, size);
+  // As in CUDA, the host may reuse memory that it has not registered at once.
+  std::string staged;
+  if (!isOnDevice(source) && !getStreams().isIdle(stream))
+    staged.assign(static_cast<const char *>(source), size);
+  enqueue(stream, [=, staged = std::move(staged)] {
+    checkRange("gpu.memcpy", target, size);
+    std::memmove(target, staged.empty() ? source : staged.data(), size);
+  });
+  if (size && !isOnDevice(target))
+    getStreams().synchronize(stream);
+}
+
+static void launch(Kernel *kernel, const Launch &shape, Stream *stream,
+                   void **arguments) {
+  // A kernel that polls this often may be waiting for another stream's.
+  constexpr uint64_t kPatientPolls = 1 << 20;
+  std::unique_ptr<Execution> execution = take(
+      kernel->program->start(kernel->name, shape, arguments, getMemory()), "");
+  getStreams().enqueue(stream, [execution = std::move(execution)] {
+    if (take(execution->advance(), ""))
+      return State::Done;
+    return execution->getNumPolls() > kPatientPolls ? State::Waiting
+                                                    : State::Busy;
+  });
 }
 
 template <typename Function>
@@ -74,6 +126,7 @@ static void addKernelFunctions(Symbols &all, bool printsReports) {
     exitWithError("error: the emulator cannot run a gpu.binary of PTX");
   });
   add(all, "ModuleUnload", [](Module *module) {
+    getStreams().synchronizeAll();
     std::fputs(module->program->getReport().c_str(), stdout);
     delete module;
   });
@@ -83,24 +136,21 @@ static void addKernelFunctions(Symbols &all, bool printsReports) {
   add(all, "LaunchKernel",
       [](Kernel *kernel, intptr_t gridX, intptr_t gridY, intptr_t gridZ,
          intptr_t blockX, intptr_t blockY, intptr_t blockZ, int32_t sharedBytes,
-         void *, void **arguments) {
-        Launch shape{
-            {gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes};
-        check(kernel->program->launch(kernel->name, shape, arguments,
-                                      getMemory()),
-              "");
+         Stream *stream, void **arguments) {
+        launch(kernel,
+               {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes},
+               stream, arguments);
       });
 }
 
 static void addMemoryFunctions(Symbols &all) {
   add(all, "MemAlloc",
       [](uint64_t size) { return take(getMemory().allocate(size)); });
-  add(all, "MemFree", [](void *pointer) { check(getMemory().free(pointer)); });
-  add(all, "Memcpy", [](void *target, const void *source, size_t size) {
-    checkRange("gpu.memcpy", target, size);
-    checkRange("gpu.memcpy", source, size);
-    std::memmove(target, source, size);
+  add(all, "MemFree", [](void *pointer, Stream *stream) {
+    getStreams().synchronize(stream);
+    check(getMemory().free(pointer));
   });
+  add(all, "Memcpy", copy);
   add(all, "Memset16", fill<uint16_t>);
   add(all, "Memset32", fill<uint32_t>);
   add(all, "MemHostRegisterMemRef",
@@ -114,16 +164,33 @@ static void addMemoryFunctions(Symbols &all) {
       });
 }
 
+static void addStreamFunctions(Symbols &all) {
+  add(all, "StreamCreate", [] { return getStreams().create(); });
+  add(all, "StreamDestroy",
+      [](Stream *stream) { getStreams().destroy(stream); });
+  add(all, "StreamSynchronize",
+      [](Stream *stream) { getStreams().synchronize(stream); });
+  add(all, "StreamWaitEvent", [](Stream *stream, Event *event) {
+    getStreams().enqueue(stream, [isDone = *event] {
+      return *isDone ? State::Done : State::Waiting;
+    });
+  });
+  add(all, "EventCreate",
+      [] { return new Event(std::make_shared<bool>(true)); });
+  add(all, "EventDestroy", [](Event *event) { delete event; });
+  add(all, "EventSynchronize",
+      [](Event *event) { getStreams().runUntil([&] { return **event; }); });
+  add(all, "EventRecord", [](Event *event, Stream *stream) {
+    *event = std::make_shared<bool>(false);
+    enqueue(stream, [isDone = *event] { *isDone = true; });
+  });
+}
+
 Symbols emulator::getRuntimeSymbols(bool printsReports) {
   Symbols all;
   addKernelFunctions(all, printsReports);
   addMemoryFunctions(all);
-  for (const char *name : {"StreamCreate", "EventCreate"})
-    add(all, name, []() -> void * { return nullptr; });
-  for (const char *name :
-       {"StreamDestroy", "StreamSynchronize", "StreamWaitEvent", "EventDestroy",
-        "EventSynchronize", "EventRecord"})
-    add(all, name, [] {});
+  addStreamFunctions(all);
   add(all, "SetDefaultDevice", [](int32_t device) {
     if (device != 0)
       exitWithError("error: the emulator has only device 0");

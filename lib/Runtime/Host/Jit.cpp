@@ -37,6 +37,9 @@ gmem::compileForHost(Operation *module,
   if (!builder)
     return builder.takeError();
   builder->setCodeGenOptLevel(llvm::CodeGenOptLevel::None);
+  // x86's own conversions to bf16 flush subnormals to zero.
+  if (builder->getTargetTriple().isX86())
+    builder->addFeatures({"-avx512bf16", "-avxneconvert"});
   auto machine = builder->createTargetMachine();
   if (!machine)
     return machine.takeError();

@@ -5,7 +5,7 @@ import itertools
 
 import numpy as np
 
-from harness import BYTES, get, put, random_bits, run_cases, vector
+from harness import BYTES, get, get_flag, put, random_bits, run_cases, vector
 
 LANE = np.arange(32)
 MODES = ["idx", "up", "down", "xor"]
@@ -25,13 +25,18 @@ def add_lanes(program, rng, mode, width, members):
     values = random_bits(rng, "i32", *operand.shape)
     mask = "" if members is None else f"mask %i{members}"
     active = 16 if members == 0xFFFF else 32
+    source, ok = model(mode, operand, width)
+    # What comes from a lane that is not a member must not be stored.
+    is_member = source // width == LANE // width if members is None else source < active
     out = program.launch(
         get("v", "values", "i32")
         + get("n", "operands", "i32")
+        + get_flag("is_member", "members")
         + f"""
         %active = arith.cmpi ult, %t, %c{active} : index
         scf.if %active {{
-          %r, %ok = warp.shuffle {mode} %v, %n {mask} {{width = {width}}} : i32
+          %s, %ok = warp.shuffle {mode} %v, %n {mask} {{width = {width}}} : i32
+          %r = arith.select %is_member, %s, %v : i32
           %byte = arith.extui %ok : i1 to i8
           {put("r", "values", "i32")} {put("byte", "oks", "i8")}
         }}""",
@@ -39,13 +44,12 @@ def add_lanes(program, rng, mode, width, members):
         32,
         values=("i32", values),
         operands=("i32", operand.astype(np.int32)),
+        members=("i8", is_member.astype(np.int8)),
         oks=("i8", np.zeros(operand.shape, np.int8)),
     )
-    source, ok = model(mode, operand, width)
-    is_member = source // width == LANE // width if members is None else source < active
     what = f"{mode} at width {width} with members {members}"
-    expected = np.take_along_axis(values, source, axis=1)
-    program.expect(what, out["values"], expected, is_member & (active > LANE))
+    moved = np.take_along_axis(values, source, axis=1)
+    program.expect(what, out["values"], np.where(is_member & (active > LANE), moved, values))
     program.expect(f"flag of {what}", out["oks"], ok & (active > LANE))
 
 

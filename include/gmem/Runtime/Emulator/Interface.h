@@ -23,11 +23,27 @@ constexpr llvm::StringLiteral kSharedAttrName = "gmem.shared_bytes";
 /// The size in bytes of each of the module's other globals, by name.
 constexpr llvm::StringLiteral kGlobalsAttrName = "gmem.globals";
 
+// Images of the first release lack the next three.
+/// The most shared memory that a block of the chip may have.
+constexpr llvm::StringLiteral kMaxSharedAttrName = "gmem.max_shared_bytes";
+/// A bound on the host's stack that one call of each function takes, in all.
+constexpr llvm::StringLiteral kFramesAttrName = "gmem.frame_bytes";
+/// Present if some load is read-only, so that stores must be remembered.
+constexpr llvm::StringLiteral kReadOnlyAttrName = "gmem.has_read_only";
+
+/// An index of an access, which must be below `size`. It grows by `step` from
+/// one element to the next.
+struct Bound {
+  int64_t index, size, step;
+};
+
 /// What a source access asks for. It is followed in memory by the memref's
-/// sizes and strides, then by the address of each run if it `hasOffsets`, and
-/// then by each bit of the mask if it `hasMask`.
+/// sizes and strides, then by the address of each run if it `hasOffsets`,
+/// by each bit of the mask if it `hasMask`, and last by its `Bound`s.
 struct Request {
-  int64_t elementBytes, length, runLength, lanes, isStriped, alignment;
+  int64_t elementBytes, length, runLength, lanes;
+  int32_t isStriped, numBounds;
+  int64_t alignment;
   int64_t rank, hasOffsets, hasMask;
   /// The address of the memref's first element, and that of the access's.
   int64_t start, address;
@@ -45,6 +61,8 @@ enum AccessFlags : uint8_t {
   kPrefetches = 16,
   /// The site's next request must cover it instead.
   kAhead = 32,
+  /// No thread may write its bytes during the launch.
+  kReadOnly = 64,
 };
 
 /// The special registers, each named as in PTX.
@@ -78,6 +96,34 @@ void gmemEmuAccess(uint32_t site, uint32_t instruction, uint64_t address,
 uint64_t gmemEmuMeet(uint32_t site, uint32_t collective, uint32_t mask,
                      uint64_t value, uint32_t lane, uint32_t control);
 void gmemEmuBarrier(uint32_t site);
+/// A barrier that no thread of the block may miss, not even by exiting.
+void gmemEmuFullBarrier(uint32_t site);
+
+/// Checks a copy or a fill of any size.
+void gmemEmuAccessRange(uint32_t site, uint64_t address, uint64_t bytes,
+                        uint32_t flags);
+/// `atom.add.f32`, which flushes subnormals to zero in global memory.
+float gmemEmuAtomicAdd(uint64_t address, float value);
+
+/// Stops unless `holds`. The name of the site is the message.
+void gmemEmuExpect(uint32_t site, uint32_t holds, int64_t first,
+                   int64_t second);
+
+// A value read from a lane that takes no part is undefined. Its *origin* names
+// that shuffle and lane, and the origin of any other value is zero.
+/// Gives the origin of the value that the next shuffle sends.
+void gmemEmuSendOrigin(uint32_t origin);
+/// The origin of the value that the last shuffle gave.
+uint32_t gmemEmuReceiveOrigin();
+/// Stops unless the origin of what `site` uses is zero.
+void gmemEmuUse(uint32_t site, uint32_t origin);
+
+/// Called in each turn of a loop, so that an endless one can be ended.
+void gmemEmuTick();
+/// Takes `bytes` of the stack that a GPU gives a thread, makes sure that the
+/// host's has room too, and returns how much was taken before.
+uint64_t gmemEmuGrowStack(uint32_t site, uint64_t bytes);
+void gmemEmuRestoreStack(uint64_t taken);
 /// `message` is that of a failed assertion, or null.
 void gmemEmuTrap(uint32_t site, const char *message);
 }

@@ -38,7 +38,8 @@ def Warp_ShuffleOp : Warp_CollectiveOp<"shuffle",
     the logical warp (`idx`), `l - n` (`up`), `l + n` (`down`) or `l ^ n`
     (`xor`), as CUDA's `__shfl_*_sync` do. Out of range, a lane keeps its own
     value and `in_range` is false. `xor` may read an earlier logical warp, which
-    `mask` must then name.
+    `mask` must then name. What is read from a lane that takes no part is
+    undefined, and the emulator stops a kernel that uses it.
 
     Any integer, float, `index`, pointer, vector, LLVM array or LLVM struct
     moves bit for bit, in the fewest 32-bit shuffles.

@@ -4,21 +4,23 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_FIBER_H
-#define GMEM_RUNTIME_EMULATOR_FIBER_H
+#ifndef GMEM_RUNTIME_FIBER_H
+#define GMEM_RUNTIME_FIBER_H
 
 #include <cstdint>
 #include <functional>
 #include <memory>
 
-namespace mlir::gmem::emulator {
+namespace mlir::gmem {
 
 /// A fiber is never unwound: compiled kernels have no unwind tables, and hold
 /// nothing that needs destroying.
 class Fiber {
 public:
-  /// `body` must never return. Gives null if there is no memory for a stack.
-  static std::unique_ptr<Fiber> create(std::function<void()> body);
+  /// `body` must never return. Gives null if there is no memory for a stack, of
+  /// which only the pages in use count.
+  static std::unique_ptr<Fiber> create(size_t stackBytes,
+                                       std::function<void()> body);
   ~Fiber();
 
   /// Runs the fiber until it suspends itself.
@@ -26,6 +28,8 @@ public:
   void suspend();
 
   bool isOnStack(uint64_t address, uint64_t size) const;
+  /// The bytes of stack that are left. Only the fiber itself may ask.
+  uint64_t getRoom() const;
 
 private:
   struct State;
@@ -33,6 +37,6 @@ private:
   std::unique_ptr<State> state;
 };
 
-} // namespace mlir::gmem::emulator
+} // namespace mlir::gmem
 
-#endif // GMEM_RUNTIME_EMULATOR_FIBER_H
+#endif // GMEM_RUNTIME_FIBER_H

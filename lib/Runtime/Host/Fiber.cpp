@@ -4,9 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Fiber.h"
+#include "gmem/Runtime/Fiber.h"
 
 #include "llvm/Support/Compiler.h"
+#include "llvm/Support/MathExtras.h"
 
 #include <boost/context/fiber.hpp>
 #include <sys/mman.h>
@@ -15,18 +16,16 @@
 #include <sanitizer/common_interface_defs.h>
 #endif
 
-using namespace mlir::gmem::emulator;
+using namespace mlir::gmem;
 namespace context = boost::context;
 
-/// A GPU thread has at most 512 KiB of local memory. Only pages in use count.
-static constexpr size_t kStackBytes = size_t{640} * 1024;
 static constexpr size_t kGuardBytes = size_t{64} * 1024;
 
 struct Fiber::State {
   State() : other() {}
   State(const State &) = delete;
   State &operator=(const State &) = delete;
-  ~State() { munmap(stack, kStackBytes); }
+  ~State() { munmap(stack, mappedBytes); }
 
   // ASan must be told before and after each change of stack.
 #if LLVM_ADDRESS_SANITIZER_BUILD
@@ -41,9 +40,10 @@ struct Fiber::State {
   void arrive(void *) {}
 #endif
   const void *otherStack = nullptr;
-  size_t otherBytes = kStackBytes;
+  size_t otherBytes = 0;
 
   char *stack = nullptr;
+  size_t mappedBytes = 0;
   std::function<void()> body;
   /// The side that is not running. The union keeps it from being unwound.
   union {
@@ -60,20 +60,23 @@ struct BorrowedStack {
 Fiber::Fiber(std::unique_ptr<State> state) : state(std::move(state)) {}
 Fiber::~Fiber() = default;
 
-std::unique_ptr<Fiber> Fiber::create(std::function<void()> body) {
+std::unique_ptr<Fiber> Fiber::create(size_t stackBytes,
+                                     std::function<void()> body) {
+  size_t mappedBytes = llvm::alignTo(stackBytes, kGuardBytes) + kGuardBytes;
   void *stack =
-      mmap(nullptr, kStackBytes, PROT_READ | PROT_WRITE,
+      mmap(nullptr, mappedBytes, PROT_READ | PROT_WRITE,
            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_STACK, -1, 0);
   if (stack == MAP_FAILED)
     return nullptr;
   mprotect(stack, kGuardBytes, PROT_NONE);
   auto state = std::make_unique<State>();
   state->stack = static_cast<char *>(stack);
+  state->mappedBytes = state->otherBytes = mappedBytes;
   state->otherStack = stack;
   state->body = std::move(body);
   context::stack_context area;
-  area.sp = state->stack + kStackBytes;
-  area.size = kStackBytes - kGuardBytes;
+  area.sp = state->stack + mappedBytes;
+  area.size = mappedBytes - kGuardBytes;
   state->other = context::fiber(
       std::allocator_arg, context::preallocated(area.sp, area.size, area),
       BorrowedStack(), [self = state.get()](context::fiber &&caller) {
@@ -96,6 +99,11 @@ void Fiber::suspend() { resume(); }
 
 bool Fiber::isOnStack(uint64_t address, uint64_t size) const {
   uint64_t offset = address - reinterpret_cast<uint64_t>(state->stack);
-  return offset >= kGuardBytes && offset < kStackBytes &&
-         offset + size <= kStackBytes;
+  return offset >= kGuardBytes && offset < state->mappedBytes &&
+         size <= state->mappedBytes - offset;
+}
+
+uint64_t Fiber::getRoom() const {
+  return static_cast<char *>(__builtin_frame_address(0)) - state->stack -
+         kGuardBytes;
 }

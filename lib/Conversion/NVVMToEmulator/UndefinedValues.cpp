@@ -1,0 +1,207 @@
+//===- UndefinedValues.cpp - Values from absent lanes ---------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A shuffle from a lane that has exited, does not exist or is not a member
+// gives anything at all on a GPU. That is harmless while the value is thrown
+// away, as a reduction with `valid` does:
+//
+//     lane          0    1    2    (3 has exited)
+//     shuffle down  b    c    ?
+//     select        a+b  b+c  c    the ? is not picked
+//
+// So each value that may come from a shuffle gets a companion, its origin (see
+// Interface.h), which follows it through arithmetic, selects, branches and
+// other shuffles. The emulator stops where an undefined value is stored,
+// decides a branch, or goes to any other op with an effect.
+//
+//===----------------------------------------------------------------------===//
+
+#include "Converter.h"
+
+#include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "mlir/Analysis/TopologicalSortUtils.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+namespace {
+class Tracker {
+public:
+  explicit Tracker(EmulatorConverter &c) : c(c), builder(c.builder) {}
+
+  void run(LLVM::LLVMFuncOp function);
+
+private:
+  void findSuspects(LLVM::LLVMFuncOp function);
+  /// The origin of `value`, which is zero for one that is not suspect.
+  Value getOrigin(Value value) {
+    Value origin = origins.lookup(value);
+    return origin ? origin : c.i32(0);
+  }
+  /// The origin of one of `values` that is undefined, or null if none can be.
+  Value merge(ValueRange values);
+  Value onlyIf(Value condition, Value origin) {
+    return LLVM::SelectOp::create(builder, condition, origin, c.i32(0));
+  }
+  void checkUse(Operation *op, Value origin);
+  Value computeOrigin(Operation *op);
+  void visit(Operation *op);
+
+  EmulatorConverter &c;
+  ImplicitLocOpBuilder &builder;
+  /// The values that may be undefined.
+  DenseSet<Value> suspects;
+  DenseMap<Value, Value> origins;
+};
+} // namespace
+
+/// Whether an op only computes its results from its operands.
+static bool onlyComputes(Operation *op) {
+  return !op->hasTrait<OpTrait::IsTerminator>() && isMemoryEffectFree(op) &&
+         isa<LLVM::LLVMDialect, GMemDialect>(op->getDialect());
+}
+
+/// Whether an op takes the `in_range` flag of a shuffle, which is defined.
+static bool takesFlag(Operation *op) {
+  auto part = dyn_cast<LLVM::ExtractValueOp>(op);
+  return part && part.getContainer().getDefiningOp<NVVM::ShflOp>() &&
+         part.getPosition()[0] == 1;
+}
+
+void Tracker::findSuspects(LLVM::LLVMFuncOp function) {
+  SmallVector<Value> pending;
+  auto add = [&](ValueRange values) {
+    for (Value value : values)
+      if (suspects.insert(value).second)
+        pending.push_back(value);
+  };
+  // A tile has been checked for all its lanes.
+  function.walk([&](NVVM::ShflOp op) {
+    StringRef source = c.sites.getSourceName(op);
+    if (source != warp::LoadOp::getOperationName() &&
+        source != warp::StoreOp::getOperationName())
+      add(op.getRes());
+  });
+  while (!pending.empty())
+    for (OpOperand &use : pending.pop_back_val().getUses()) {
+      Operation *user = use.getOwner();
+      if (auto branch = dyn_cast<BranchOpInterface>(user)) {
+        if (auto next =
+                branch.getSuccessorBlockArgument(use.getOperandNumber()))
+          add(*next);
+      } else if ((onlyComputes(user) && !takesFlag(user)) ||
+                 isa<NVVM::ShflOp, LdOp>(user)) {
+        add(user->getResults());
+      }
+    }
+}
+
+Value Tracker::merge(ValueRange values) {
+  llvm::SmallSetVector<Value, 4> distinct;
+  for (Value value : values)
+    if (Value origin = origins.lookup(value))
+      distinct.insert(origin);
+  Value merged;
+  for (Value origin : distinct)
+    merged = merged ? LLVM::UMaxOp::create(builder, merged, origin) : origin;
+  return merged;
+}
+
+void Tracker::checkUse(Operation *op, Value origin) {
+  if (origin)
+    c.call("gmemEmuUse", {}, {c.i32(c.sites.add(op)), origin});
+}
+
+Value Tracker::computeOrigin(Operation *op) {
+  auto select = dyn_cast<LLVM::SelectOp>(op);
+  if (select && select.getCondition().getType().isInteger(1)) {
+    Value first = getOrigin(select.getTrueValue());
+    Value picked = LLVM::SelectOp::create(builder, select.getCondition(), first,
+                                          getOrigin(select.getFalseValue()));
+    Value own = origins.lookup(select.getCondition());
+    return own ? LLVM::UMaxOp::create(builder, own, picked) : picked;
+  }
+  Value merged = merge(op->getOperands());
+  // `false and x` is false, and `true or x` is true, whatever x is.
+  if (merged && isa<LLVM::AndOp, LLVM::OrOp>(op) &&
+      op->getResult(0).getType().isInteger(1))
+    for (Value operand : op->getOperands()) {
+      if (origins.contains(operand))
+        continue;
+      return isa<LLVM::AndOp>(op)
+                 ? onlyIf(operand, merged)
+                 : LLVM::SelectOp::create(builder, operand, c.i32(0), merged);
+    }
+  return merged;
+}
+
+void Tracker::visit(Operation *op) {
+  builder.setInsertionPoint(op);
+  builder.setLoc(op->getLoc());
+  bool isSuspect = op->getNumResults() && suspects.contains(op->getResult(0));
+  auto setOrigin = [&](Value origin) {
+    for (Value result : op->getResults())
+      if (origin)
+        origins[result] = origin;
+  };
+  // A predicated instruction uses its other operands only if it is on.
+  auto checkPredicated = [&](Value condition, ValueRange operands) {
+    Value origin = merge(operands);
+    checkUse(op, origin && condition ? onlyIf(condition, origin) : origin);
+    checkUse(op, origins.lookup(condition));
+  };
+
+  if (auto shuffle = dyn_cast<NVVM::ShflOp>(op)) {
+    checkUse(op, merge({shuffle.getThreadMask(), shuffle.getOffset()}));
+    if (Value sent = origins.lookup(shuffle.getVal()))
+      c.call("gmemEmuSendOrigin", {}, sent);
+    builder.setInsertionPointAfter(op);
+    if (isSuspect)
+      setOrigin(c.call("gmemEmuReceiveOrigin", builder.getI32Type(), {}));
+  } else if (auto load = dyn_cast<LdOp>(op)) {
+    checkPredicated(load.getCondition(), load.getAddress());
+    if (Value fill = merge(load.getFill()))
+      setOrigin(
+          LLVM::SelectOp::create(builder, load.getCondition(), c.i32(0), fill));
+  } else if (auto store = dyn_cast<StOp>(op)) {
+    checkPredicated(store.getCondition(), op->getOperands());
+  } else if (auto branch = dyn_cast<BranchOpInterface>(op)) {
+    if (op->getNumSuccessors() > 1)
+      checkUse(op, origins.lookup(op->getOperand(0)));
+    for (auto [i, next] : llvm::enumerate(op->getSuccessors())) {
+      SuccessorOperands passed = branch.getSuccessorOperands(i);
+      SmallVector<Value> more;
+      for (unsigned j = 0; j < passed.size(); ++j)
+        if (suspects.contains(next->getArgument(j)))
+          more.push_back(getOrigin(passed[j]));
+      passed.append(more);
+    }
+  } else if (onlyComputes(op)) {
+    if (isSuspect)
+      setOrigin(computeOrigin(op));
+  } else if (!isa<RequestOp, ExpectOp, PfOp>(op)) {
+    checkUse(op, merge(op->getOperands()));
+  }
+}
+
+void Tracker::run(LLVM::LLVMFuncOp function) {
+  findSuspects(function);
+  if (suspects.empty())
+    return;
+  for (Block &block : function.getBody())
+    for (BlockArgument argument : llvm::to_vector(block.getArguments()))
+      if (suspects.contains(argument))
+        origins[argument] =
+            block.addArgument(builder.getI32Type(), argument.getLoc());
+  for (Block *block : getBlocksSortedByDominance(function.getBody()))
+    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*block)))
+      visit(op);
+}
+
+void EmulatorConverter::trackUndefinedValues(LLVM::LLVMFuncOp function) {
+  Tracker(*this).run(function);
+}
