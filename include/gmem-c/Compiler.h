@@ -8,7 +8,8 @@
 #define GMEM_C_COMPILER_H
 
 // Every function is safe to call from several threads, and none exits the
-// process. Strings that a result gives live as long as the result does.
+// process. Strings that a result gives live as long as the result does. A null
+// result counts as one that failed.
 
 #include <stdbool.h>
 #include <stddef.h>

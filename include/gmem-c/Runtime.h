@@ -29,6 +29,11 @@ GMEM_EXPORT const char *gmemGetLastError(void);
 /// The chip of a GPU, as in "sm_90". It lives until the thread's next call.
 GMEM_EXPORT const char *gmemGetDeviceChip(int device);
 
+/// The options of `gmemCompile` whose output runs on a GPU, as in "chip=sm_90
+/// format=cubin". The format is PTX for a driver before CUDA 13, and for a chip
+/// that is newer than gmem. `chip`, unless it is null, replaces the device's.
+/// The text lives until the thread's next call.
+GMEM_EXPORT const char *gmemGetDeviceOptions(int device, const char *chip);
 /// The GPU whose memory holds `address`, or -1 with an error.
 GMEM_EXPORT int gmemGetPointerDevice(uint64_t address);
 
@@ -40,10 +45,12 @@ GMEM_EXPORT bool gmemOrderStreams(int device, uint64_t producer,
 /// context.
 GMEM_EXPORT GMemKernel *gmemKernelLoad(const char *image, size_t size,
                                        const char *name, int device);
+/// Frees a kernel. Its code stays on the GPU if a launch of it was captured, as
+/// the CUDA graph may still run.
 GMEM_EXPORT void gmemKernelUnload(GMemKernel *kernel);
 
 /// A launch, followed in memory by each of the kernel's parameters in the low
-/// bytes of a `uint64_t`. None may be missing, or be wider than that.
+/// bytes of a `uint64_t`. It fails if one is missing, or is wider than that.
 typedef struct {
   int64_t grid[3], block[3], dynamicSharedBytes;
   /// A `CUstream`. The emulator ignores it.
@@ -64,6 +71,22 @@ typedef struct {
 GMEM_EXPORT bool gmemEmulate(GMemKernel *kernel, const GMemLaunch *launch,
                              const GMemRegion *regions, size_t numRegions,
                              const char **report);
+
+/// The same in steps, between which the caller may give up, as on Ctrl-C.
+typedef struct GMemEmulation GMemEmulation;
+typedef enum { GMEM_FAILED = -1, GMEM_RUNNING, GMEM_FINISHED } GMemProgress;
+
+/// Nothing runs yet. The kernel and the regions' memory must outlive the
+/// result.
+GMEM_EXPORT GMemEmulation *gmemEmulationStart(GMemKernel *kernel,
+                                              const GMemLaunch *launch,
+                                              const GMemRegion *regions,
+                                              size_t numRegions, bool reports);
+/// Runs for about 20 ms at most. One thread at a time may call it.
+GMEM_EXPORT GMemProgress gmemEmulationAdvance(GMemEmulation *emulation);
+/// The coalescing report, which lives until the thread's next call.
+GMEM_EXPORT const char *gmemEmulationGetReport(const GMemEmulation *emulation);
+GMEM_EXPORT void gmemEmulationDestroy(GMemEmulation *emulation);
 
 #ifdef __cplusplus
 }

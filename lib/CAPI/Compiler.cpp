@@ -6,14 +6,16 @@
 
 #include "gmem-c/Compiler.h"
 
+#include "Guard.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Pipelines/Registration.h"
-#include "gmem/Target/FatalErrors.h"
+#include "gmem/Target/Nesting.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/IR/Verifier.h"
 #include "mlir/Parser/Parser.h"
 #include "mlir/Pass/PassManager.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/SourceMgr.h"
 
 using namespace mlir;
@@ -83,18 +85,41 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
 
 /// Loading the dialects is a tenth of a small compile, so a thread keeps its
 /// context. A context frees nothing, so it is replaced now and then.
+static thread_local std::unique_ptr<MLIRContext> keptContext;
+
 static MLIRContext &getContext() {
   constexpr unsigned kMostUses = 64;
-  static thread_local std::unique_ptr<MLIRContext> context;
   static thread_local unsigned uses = 0;
-  if (uses++ % kMostUses == 0) {
+  if (uses++ % kMostUses == 0 || !keptContext) {
     DialectRegistry registry;
     registerPipelineDependencies(registry);
-    context = std::make_unique<MLIRContext>(registry,
-                                            MLIRContext::Threading::DISABLED);
-    context->printOpOnDiagnostic(false);
+    keptContext = std::make_unique<MLIRContext>(
+        registry, MLIRContext::Threading::DISABLED);
+    keptContext->printOpOnDiagnostic(false);
   }
-  return *context;
+  return *keptContext;
+}
+
+static LogicalResult compile(StringRef text, StringRef name, StringRef options,
+                             GMemResult &result) {
+  llvm::raw_string_ostream diagnostics(result.diagnostics);
+  text.consume_front("\xEF\xBB\xBF");
+  FailureOr<PipelineOptions> parsed =
+      parsePipelineOptions(options, diagnostics);
+  if (failed(parsed) || failed(checkNesting({text, name}, diagnostics)))
+    return failure();
+
+  MLIRContext &context = getContext();
+  llvm::SourceMgr sources;
+  sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBufferCopy(text, name),
+                             {});
+  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
+  // The verifier recurses, and nothing has measured bytecode yet.
+  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(
+      sources, ParserConfig(&context, /*verifyAfterParse=*/false));
+  if (!module || failed(checkNesting(*module)) || failed(verify(*module)))
+    return failure();
+  return compile(*module, *parsed, result);
 }
 
 const char *gmemGetVersion() { return GMEM_VERSION; }
@@ -107,23 +132,19 @@ const char *gmemFindPtxas() {
 
 GMemResult *gmemCompile(const char *source, size_t size, const char *name,
                         const char *options) {
-  enableFatalErrorRecovery();
   auto *result = new GMemResult;
-  llvm::raw_string_ostream diagnostics(result->diagnostics);
-  FailureOr<PipelineOptions> parsed =
-      parsePipelineOptions(options ? options : "", diagnostics);
-  if (failed(parsed))
+  if (!source && size) {
+    result->diagnostics = "error: the source is null\n";
     return result;
-
-  MLIRContext &context = getContext();
-  StringRef text(source, source ? size : 0);
-  text.consume_front("\xEF\xBB\xBF");
-  llvm::SourceMgr sources;
-  sources.AddNewSourceBuffer(
-      llvm::MemoryBuffer::getMemBufferCopy(text, name ? name : "<source>"), {});
-  SourceMgrDiagnosticHandler handler(sources, &context, diagnostics);
-  OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
-  result->succeeded = module && succeeded(compile(*module, *parsed, *result));
+  }
+  if (std::optional<std::string> problem = runGuarded([&] {
+        result->succeeded =
+            succeeded(compile({source, size}, name ? name : "<source>",
+                              options ? options : "", *result));
+      })) {
+    llvm::BuryPointer(std::move(keptContext));
+    result->diagnostics += "error: " + *problem + "\n";
+  }
   if (!result->succeeded)
     result->kernels.clear();
   return result;
@@ -131,24 +152,27 @@ GMemResult *gmemCompile(const char *source, size_t size, const char *name,
 
 void gmemResultDestroy(GMemResult *result) { delete result; }
 
-bool gmemResultSucceeded(const GMemResult *result) { return result->succeeded; }
+bool gmemResultSucceeded(const GMemResult *result) {
+  return result && result->succeeded;
+}
 
 const char *gmemResultGetDiagnostics(const GMemResult *result) {
-  return result->diagnostics.c_str();
+  return result ? result->diagnostics.c_str() : "error: the result is null\n";
 }
 
 const char *gmemResultGetOutput(const GMemResult *result, size_t *size) {
   if (size)
-    *size = result->output.size();
-  return result->output.c_str();
+    *size = result ? result->output.size() : 0;
+  return result ? result->output.c_str() : nullptr;
 }
 
 size_t gmemResultGetNumKernels(const GMemResult *result) {
-  return result->kernels.size();
+  return result ? result->kernels.size() : 0;
 }
 
 static const Kernel *find(const GMemResult *result, size_t kernel) {
-  return kernel < result->kernels.size() ? &result->kernels[kernel] : nullptr;
+  return kernel < gmemResultGetNumKernels(result) ? &result->kernels[kernel]
+                                                  : nullptr;
 }
 
 const char *gmemKernelGetName(const GMemResult *result, size_t kernel) {

@@ -14,7 +14,8 @@ MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(GMem, gmem, mlir::gmem::GMemDialect)
 MLIR_DEFINE_CAPI_DIALECT_REGISTRATION(Warp, warp, mlir::warp::WarpDialect)
 
 void gmemRegisterDialects(MlirDialectRegistry registry) {
-  mlir::gmem::registerPipelineDependencies(*unwrap(registry));
+  if (!mlirDialectRegistryIsNull(registry))
+    mlir::gmem::registerPipelineDependencies(*unwrap(registry));
 }
 
 void gmemRegisterPasses() { mlir::gmem::registerPasses(); }

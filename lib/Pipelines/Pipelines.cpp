@@ -105,6 +105,23 @@ void gmem::buildLowerToNVVMPipeline(OpPassManager &pm,
   pm.addPass(createReconcileUnrealizedCastsPass());
 }
 
+llvm::Error gmem::fitToDevice(PipelineOptions &options, StringRef chip,
+                              unsigned ptxVersion, bool loadsCubins) {
+  unsigned sm = 0;
+  (void)llvm::to_integer(chip.drop_until(llvm::isDigit), sm);
+  std::optional<Chip> best = Chip::findPortable(sm, ptxVersion);
+  if (!best)
+    return llvm::createStringError("the GPU is " + chip + ", but gmem needs " +
+                                   Chip::getAll().front().getName() +
+                                   " or later");
+  if (options.chip.empty())
+    options.chip = best->getName();
+  // The driver compiles PTX for a later chip; a cubin runs only on its own.
+  bool isOwn = StringRef(options.chip).rtrim("af") == chip;
+  options.format = isOwn && loadsCubins ? "cubin" : "ptx";
+  return llvm::Error::success();
+}
+
 FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {
   constexpr StringLiteral kNames[] = {"llvm", "ptx", "cubin", "emulator"};
   const auto *found = llvm::find(kNames, name);

@@ -36,12 +36,13 @@ void gmem::enableFatalErrorRecovery() {
 
 std::optional<std::string> gmem::catchFatalError(function_ref<void()> work) {
   std::jmp_buf here;
+  std::jmp_buf *const outer = landing;
   if (setjmp(here)) {
-    landing = nullptr;
+    landing = outer;
     return message;
   }
   landing = &here;
   work();
-  landing = nullptr;
+  landing = outer;
   return std::nullopt;
 }

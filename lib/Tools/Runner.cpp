@@ -76,11 +76,10 @@ static int chooseDevice(const Flags &flags, PipelineOptions &options,
       symbols[symbol] = address;
     return EXIT_SUCCESS;
   }
-  if (options.chip.empty())
-    options.chip = chip;
-  // The driver compiles PTX for a later chip; a cubin runs only on its own.
-  if (!StringRef(options.chip).starts_with(chip))
-    options.format = "ptx";
+  const cuda::Driver &driver = cuda::Driver::get();
+  if (llvm::Error error =
+          fitToDevice(options, chip, driver.ptxVersion, driver.loadsCubins))
+    return reportError(llvm::toString(std::move(error)));
   for (const auto &[symbol, address] : cuda::getRuntimeSymbols())
     symbols[symbol] = address;
   return EXIT_SUCCESS;

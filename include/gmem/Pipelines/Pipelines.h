@@ -11,6 +11,7 @@
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassOptions.h"
+#include "llvm/Support/Error.h"
 
 namespace mlir::gmem {
 
@@ -36,6 +37,12 @@ struct PipelineOptions {
 /// Reads options written as for `-gmem-lower-to-nvvm-pipeline`.
 FailureOr<PipelineOptions> parsePipelineOptions(StringRef text,
                                                 raw_ostream &errors);
+
+/// Sets the format of `options`, and its chip if that is empty, so that the
+/// result runs on a device of `chip`. The device's driver compiles PTX up to
+/// `ptxVersion`, and may or may not load cubins.
+llvm::Error fitToDevice(PipelineOptions &options, StringRef chip,
+                        unsigned ptxVersion, bool loadsCubins);
 
 /// The format of a name, or an error at `loc`.
 FailureOr<OutputFormat> parseFormat(StringRef name, Location loc);

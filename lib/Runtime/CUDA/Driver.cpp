@@ -6,10 +6,33 @@
 
 #include "gmem/Runtime/CUDA/Driver.h"
 
+#include <algorithm>
+#include <cstring>
 #include <dlfcn.h>
 #include <mutex>
 
 using namespace mlir::gmem::cuda;
+
+namespace {
+/// A release of CUDA, its driver's number, and its latest PTX version.
+struct Release {
+  int cuda;
+  int driver;
+  unsigned ptx;
+
+  std::string describe() const {
+    return "driver " + std::to_string(driver) + " or later, for CUDA " +
+           std::to_string(cuda / 1000) + "." + std::to_string(cuda % 1000 / 10);
+  }
+};
+} // namespace
+
+static constexpr Release kReleases[] = {
+    {11080, 520, 78}, {12000, 525, 80}, {12010, 530, 81}, {12020, 535, 82},
+    {12030, 545, 83}, {12040, 550, 84}, {12050, 555, 85}, {12070, 565, 86},
+    {12080, 570, 87}, {12090, 575, 88}, {13000, 580, 90}};
+/// That of the ptxas which gmem is made for.
+static constexpr Release kToolkit = std::end(kReleases)[-1];
 
 static std::string open(Driver &driver) {
   void *library = dlopen("libcuda.so.1", RTLD_NOW);
@@ -18,11 +41,25 @@ static std::string open(Driver &driver) {
            ")";
 #define LOAD(name, suffix, ...)                                                \
   driver.cu##name = reinterpret_cast<decltype(driver.cu##name)>(               \
-      dlsym(library, "cu" #name suffix));                                      \
+      dlsym(library, "cu" #name suffix));
+#define REQUIRE(name, ...)                                                     \
   if (!driver.cu##name)                                                        \
-    return "the NVIDIA driver is too old: it lacks cu" #name;
+    return "the NVIDIA driver lacks cu" #name "; gmem needs " +                \
+           kReleases[0].describe();
   GMEM_DRIVER_FUNCTIONS(LOAD)
+  GMEM_OPTIONAL_DRIVER_FUNCTIONS(LOAD)
+  GMEM_DRIVER_FUNCTIONS(REQUIRE)
 #undef LOAD
+#undef REQUIRE
+  int version = 0;
+  driver.cuDriverGetVersion(&version);
+  for (const Release &release : kReleases)
+    if (release.cuda <= version)
+      driver.ptxVersion = release.ptx;
+  driver.loadsCubins = version >= kToolkit.cuda;
+  if (!driver.ptxVersion)
+    return "the NVIDIA driver is too old; gmem needs " +
+           kReleases[0].describe();
   Result result = driver.cuInit(0);
   return result ? "cuInit failed with " + driver.describe(result) : "";
 }
@@ -75,6 +112,23 @@ Result Driver::identify(int ordinal, std::string &name,
   return result;
 }
 
+/// If `ptx` states a later version than `most`, makes it state that one, and
+/// returns the old. It often needs less than it states, as for hand-written
+/// NVVM, and a driver refuses a version that it does not know unread.
+static unsigned lowerVersion(std::string &ptx, unsigned most) {
+  size_t at = ptx.find("\n.version ");
+  unsigned major = 0;
+  unsigned minor = 0;
+  if (at == std::string::npos ||
+      std::sscanf(&ptx[at], " .version %1u.%1u", &major, &minor) != 2 ||
+      10 * major + minor <= most)
+    return 0;
+  ptx.replace(at, std::strlen("\n.version 0.0"),
+              "\n.version " + std::to_string(most / 10) + "." +
+                  std::to_string(most % 10));
+  return 10 * major + minor;
+}
+
 Result Driver::loadModule(const void *image, Handle &module,
                           std::string &log) const {
   constexpr int kErrorLog = 5;
@@ -82,8 +136,21 @@ Result Driver::loadModule(const void *image, Handle &module,
   char text[4096] = "";
   int options[] = {kErrorLog, kErrorLogSize};
   void *values[] = {text, reinterpret_cast<void *>(sizeof(text))};
-  Result result = cuModuleLoadDataEx(&module, image, 2, options, values);
+  // A cubin's first bytes are followed by a zero, so this copies little of one.
+  std::string ptx = static_cast<const char *>(image);
+  bool isCubin = ptx.rfind("\177ELF", 0) == 0;
+  unsigned stated = loadsCubins ? 0 : lowerVersion(ptx, ptxVersion);
+  Result result = cuModuleLoadDataEx(&module, stated ? ptx.c_str() : image, 2,
+                                     options, values);
   log += text;
+  if (result && isCubin && !loadsCubins)
+    log += "note: a cubin needs " + kToolkit.describe() +
+           "; with this driver, compile with format=ptx";
+  if (result && stated)
+    log += "note: this PTX needs " +
+           std::find_if(std::begin(kReleases), std::end(kReleases) - 1,
+                        [&](Release release) { return release.ptx >= stated; })
+               ->describe();
   return result;
 }
 

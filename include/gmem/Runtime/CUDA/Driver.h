@@ -31,6 +31,7 @@ struct LaunchConfig;
 // X(name without "cu", suffix of the symbol, parameters...)
 #define GMEM_DRIVER_FUNCTIONS(X)                                               \
   X(Init, "", unsigned)                                                        \
+  X(DriverGetVersion, "", int *)                                               \
   X(GetErrorName, "", Result, const char **)                                   \
   X(GetErrorString, "", Result, const char **)                                 \
   X(DeviceGet, "", int *, int)                                                 \
@@ -65,16 +66,27 @@ struct LaunchConfig;
   X(MemHostRegister, "_v2", void *, size_t, unsigned)                          \
   X(MemHostUnregister, "", void *)
 
+// Those that gmem does without where the driver lacks them.
+#define GMEM_OPTIONAL_DRIVER_FUNCTIONS(X)                                      \
+  X(FuncGetParamInfo, "", Handle, size_t, size_t *, size_t *)                  \
+  X(StreamIsCapturing, "", Handle, int *)                                      \
+  X(ThreadExchangeStreamCaptureMode, "", int *)
+
 struct Driver {
   /// Opens and initializes the driver on first use.
   static const Driver &get();
 
   /// Why there is no usable GPU. If empty, the functions may be called.
   std::string problem;
+  /// The latest PTX version that it compiles, as 10 × major + minor.
+  unsigned ptxVersion = 0;
+  /// Whether it is new enough for what ptxas 13 assembles.
+  bool loadsCubins = false;
 
 #define GMEM_DECLARE(name, suffix, ...)                                        \
   Result (*cu##name)(__VA_ARGS__) = nullptr;
   GMEM_DRIVER_FUNCTIONS(GMEM_DECLARE)
+  GMEM_OPTIONAL_DRIVER_FUNCTIONS(GMEM_DECLARE)
 #undef GMEM_DECLARE
 
   /// The name and the meaning of an error.
@@ -86,7 +98,8 @@ struct Driver {
   /// A device's name, and its chip as in "sm_90".
   Result identify(int ordinal, std::string &name, std::string &chip) const;
 
-  /// Loads a cubin or PTX text, and adds the driver's complaints to `log`.
+  /// Loads a cubin or PTX text, and adds to `log` the driver's complaints, and
+  /// which driver would have none.
   Result loadModule(const void *image, Handle &module, std::string &log) const;
 
   /// Launches, with as much dynamic shared memory as is asked for.
