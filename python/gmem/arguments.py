@@ -7,7 +7,7 @@ import itertools
 import numbers
 import struct
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from . import dlpack, dtypes, library
@@ -69,20 +69,32 @@ class Arguments:
         if stream not in self.streams:
             self.streams.append(stream)
 
-    def get_regions(self) -> list[int]:
-        """The address and size of the memory that each array spans."""
-        regions, words = [], iter(self.words)
-        for kind in self.kinds:
+    def get_arrays(self) -> Iterator[tuple[int, int, list[int], list[int]]]:
+        """The position among the arguments, address, shape and strides of each array."""
+        words = iter(self.words)
+        for position, kind in enumerate(self.kinds):
             if kind[0] == "scalar":
                 next(words)
-            if kind[0] != "array":
-                continue
-            address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
-            shape, strides, size = extents[: kind[2]], extents[kind[2] :], kind[1].itemsize
+            if kind[0] == "array":
+                address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
+                yield position, address, extents[: kind[2]], extents[kind[2] :]
+
+    def get_regions(self) -> list[int]:
+        """The address and size of the memory that each array spans."""
+        regions = []
+        for position, address, shape, strides in self.get_arrays():
+            size = self.kinds[position][1].itemsize
             reach = [(n - 1) * stride * size for n, stride in zip(shape, strides, strict=True)]
             if all(shape):
                 regions += [address + sum(r for r in reach if r < 0), sum(map(abs, reach)) + size]
         return regions
+
+
+def exceeds_index32(shape: Sequence[int], strides: Sequence[int]) -> int:
+    """The elements that an array spans if 32 bits cannot count them, and otherwise 0."""
+    span = 1 + sum(max(n - 1, 0) * abs(stride) for n, stride in zip(shape, strides, strict=True))
+    most = max((span, *shape))
+    return most if most >= 2**31 else 0
 
 
 def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int) -> list[int]:

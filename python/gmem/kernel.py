@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import ctypes
 import functools
 import inspect
 import operator
 import re
 import struct
+import weakref
 from collections.abc import Callable, Sequence
 from typing import Any, overload
 
 from . import library
-from .arguments import ADDERS, Arguments, add_constant
+from .arguments import ADDERS, Arguments, add_constant, exceeds_index32
 from .arrays import Array, ArrayOf
 from .builder import Builder, Region, is_tracing, quote
 from .cache import compile_cached
@@ -43,27 +43,26 @@ def _as_extent(what: str, sizes: Any) -> Extent:
 
 
 class _Loaded:
-    """One specialization of a kernel on one device.
-
-    It is never unloaded, since a stream or a CUDA graph may still refer to it.
-    """
+    """One specialization of a kernel on one device, unloaded once nothing refers to it."""
 
     def __init__(self, kernel: Kernel, given: Arguments, threads: Extent, device: int) -> None:
         constants = (kind[1] for kind in given.kinds if kind[0] == "constant")
         self.dependencies = Dependencies(kernel, *constants)
         source, written = kernel.build(given, threads)
         self.written = {i for i, name in enumerate(kernel.names) if name in written}
-        is_emulated = device == EMULATOR
-        chip = kernel.chip or (DEFAULT_CHIP if is_emulated else library.get_chip(device))
-        # The driver compiles PTX for a later chip; a cubin runs only on its own.
-        is_own = not is_emulated and chip.startswith(library.get_chip(device))
-        form = "emulator" if is_emulated else "cubin" if is_own else "ptx"
-        image = compile_cached(source, kernel.spell_options(chip, form))
+        options = (
+            kernel.spell_options(kernel.chip or DEFAULT_CHIP, "emulator")
+            if device == EMULATOR
+            else library.get_device_options(device, kernel.chip) + kernel.flags
+        )
+        image = compile_cached(source, options)
         self.handle = library.load().gmemKernelLoad(
             image, len(image), kernel.symbol.encode(), device
         )
         if not self.handle:
             library.raise_last_error()
+        # At exit the driver may be gone already.
+        weakref.finalize(self, library.load().gmemKernelUnload, self.handle).atexit = False
         self.pack = struct.Struct(f"{9 + len(given.words)}q").pack
 
 
@@ -82,8 +81,9 @@ class Kernel:
         line_info: bool = False,
     ) -> None:
         functools.update_wrapper(self, function)
-        self.chip = chip
-        self._flags = " index32" * index32 + " line-info" * line_info
+        self.chip, self._index32 = chip, index32
+        #: Its options for the pipeline, other than the chip and the format.
+        self.flags = " index32" * index32 + " line-info" * line_info
         self._function = Function(function)
         parameters = self._function.signature.parameters
         self.names = list(parameters)
@@ -91,7 +91,7 @@ class Kernel:
         self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
         self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
         self._is_constant = [annotation is constexpr for annotation in self._annotations]
-        self._shortcut = Shortcut(self._is_constant)
+        self._shortcut = Shortcut(self._is_constant, index32)
         self._positions = {name: i for i, name in enumerate(self.names)}
         self._defaults = [p.default for p in parameters.values()]
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
@@ -187,7 +187,15 @@ class Kernel:
 
     def spell_options(self, chip: str, form: str) -> str:
         """The options of the pipeline."""
-        return f"chip={chip} format={form}{self._flags}"
+        return f"chip={chip} format={form}{self.flags}"
+
+    def _check_index32(self, given: Arguments) -> None:
+        for position, _, shape, strides in given.get_arrays():
+            if size := exceeds_index32(shape, strides):
+                raise ValueError(
+                    f"argument '{self.names[position]}' of {self.symbol}: spans {size} elements,"
+                    " which is too much for index32; compile without it"
+                )
 
     def _prepare(self, shape: Any, given: Arguments) -> tuple[_Loaded, bytes] | None:
         """The kernel for a launch and its packed `GMemLaunch`, unless the grid is empty."""
@@ -206,6 +214,8 @@ class Kernel:
                 raise ValueError(
                     f"{self.symbol} stores to '{self.names[position]}', which is read-only"
                 )
+        if self._index32:
+            self._check_index32(given)
         if 0 in grid:
             return None
         shared, stream = (
@@ -215,17 +225,11 @@ class Kernel:
         return loaded, loaded.pack(*grid, *threads, shared, stream, len(given.words), *given.words)
 
     def _emulate(self, shape: Any, given: Arguments, reports: bool) -> str:
-        prepared, report = self._prepare(shape, given), ctypes.c_char_p(b"")
-        regions = given.get_regions()
-        if prepared and not library.load().gmemEmulate(
-            prepared[0].handle,
-            prepared[1],
-            struct.pack(f"{len(regions)}Q", *regions),
-            len(regions) // 2,
-            ctypes.byref(report) if reports else None,
-        ):
-            library.raise_last_error()
-        return (report.value or b"").decode()
+        prepared = self._prepare(shape, given)
+        if not prepared:
+            return ""
+        loaded, launch = prepared
+        return library.emulate(loaded.handle, launch, given.get_regions(), reports)
 
     def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
         if kwargs or len(args) != len(self.names):
@@ -248,7 +252,7 @@ class Kernel:
             and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
         ):
             library.raise_last_error()
-        self._shortcut.remember(shape, args, given, loaded.handle, loaded.dependencies)
+        self._shortcut.remember(shape, args, given, loaded)
 
     def __getitem__(self, shape: Any) -> Callable[..., None]:
         return functools.partial(self._launch, shape)

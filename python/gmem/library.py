@@ -5,8 +5,10 @@ from __future__ import annotations
 import ctypes
 import functools
 import os
+import struct
 import sys
 import warnings
+from collections.abc import Sequence
 from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
 from typing import NoReturn
@@ -16,6 +18,7 @@ from .errors import CompileError, LaunchError
 PATH = os.path.join(os.path.dirname(__file__), "libgmem.so")
 #: The device of arrays in host memory.
 EMULATOR = -1
+_FAILED, _RUNNING = -1, 0
 
 
 @dataclass(frozen=True)
@@ -43,11 +46,17 @@ _FUNCTIONS = {
     "KernelGetResources": (_Resources, c_void_p, c_size_t),
     "GetLastError": (c_char_p,),
     "GetDeviceChip": (c_char_p, c_int),
+    "GetDeviceOptions": (c_char_p, c_int, c_char_p),
     "GetPointerDevice": (c_int, c_uint64),
     "OrderStreams": (c_bool, c_int, c_uint64, c_uint64),
     "KernelLoad": (c_void_p, c_char_p, c_size_t, c_char_p, c_int),
+    "KernelUnload": (None, c_void_p),
     "Launch": (c_bool, c_void_p, c_char_p),
     "Emulate": (c_bool, c_void_p, c_char_p, c_char_p, c_size_t, POINTER(c_char_p)),
+    "EmulationStart": (c_void_p, c_void_p, c_char_p, c_char_p, c_size_t, c_bool),
+    "EmulationAdvance": (c_int, c_void_p),
+    "EmulationGetReport": (c_char_p, c_void_p),
+    "EmulationDestroy": (None, c_void_p),
 }
 
 
@@ -90,6 +99,32 @@ def get_chip(device: int) -> str:
     """The chip of a GPU, as in "sm_90"."""
     chip: bytes = load().gmemGetDeviceChip(device) or raise_last_error()
     return chip.decode()
+
+
+def get_device_options(device: int, chip: str | None) -> str:
+    """The chip and the format whose code runs on a GPU with the driver that it has."""
+    options: bytes = (
+        load().gmemGetDeviceOptions(device, chip.encode() if chip else None) or raise_last_error()
+    )
+    return options.decode()
+
+
+def emulate(kernel: int, launch: bytes, regions: Sequence[int], reports: bool) -> str:
+    """Runs a launch on the emulator, and returns its report if one is wanted."""
+    library, packed = load(), struct.pack(f"{len(regions)}Q", *regions)
+    run = library.gmemEmulationStart(kernel, launch, packed, len(regions) // 2, reports)
+    if not run:
+        raise_last_error()
+    try:
+        # Between two steps Python handles signals, and so raises KeyboardInterrupt.
+        while (progress := library.gmemEmulationAdvance(run)) == _RUNNING:
+            pass
+        if progress == _FAILED:
+            raise_last_error()
+        report: bytes = library.gmemEmulationGetReport(run)
+        return report.decode()
+    finally:
+        library.gmemEmulationDestroy(run)
 
 
 def get_pointer_device(address: int) -> int:

@@ -9,21 +9,28 @@ from __future__ import annotations
 import struct
 import sys
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from . import library
-from .arguments import Arguments
+from .arguments import Arguments, exceeds_index32
 from .dependencies import Dependencies
 
 #: What a grid of each rank lacks.
 _ONES = {1: (1, 1), 2: (1,), 3: ()}
 
 
+class Loaded(Protocol):
+    """A compiled kernel, which stays loaded as long as this is kept."""
+
+    handle: int
+    dependencies: Dependencies
+
+
 class Shortcut:
     """The launches of one-dimensional blocks that a kernel has had."""
 
-    def __init__(self, is_constant: Sequence[bool]) -> None:
-        self._is_constant = is_constant
+    def __init__(self, is_constant: Sequence[bool], index32: bool) -> None:
+        self._is_constant, self._index32 = is_constant, index32
         self._tensors: tuple[type, ...] = ()
         self._known: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
@@ -37,6 +44,8 @@ class Shortcut:
                 layout = len(strides) if strides and strides[-1] == 1 else ~len(strides)
                 key += (value.dtype, value.get_device(), value.is_neg(), address & 7, layout)
                 words += (address, address, 0, *value.shape, *strides)
+                if self._index32:
+                    key.append(exceeds_index32(value.shape, strides))
             elif not is_constant and (kind is int or kind is float or kind is bool):
                 key.append(kind)
                 words.append(value)
@@ -53,23 +62,16 @@ class Shortcut:
         try:
             blocks, threads = shape
             key, words = self._describe(threads, args)
-            run, handle, pack, get_stream, device, dependencies = self._known[key]
+            run, loaded, pack, get_stream, device = self._known[key]
             x, y, z = blocks + _ONES[len(blocks)] if type(blocks) is tuple else (blocks, 1, 1)
-            if not (x and y and z and dependencies.are_current()):
+            if not (x and y and z and loaded.dependencies.are_current()):
                 return False
             launch = pack(x, y, z, threads, 1, 1, 0, get_stream(device), len(words), *words)
         except (KeyError, TypeError, ValueError, RuntimeError, struct.error):
             return False
-        return bool(run(handle, launch)) or library.raise_last_error()
+        return bool(run(loaded.handle, launch)) or library.raise_last_error()
 
-    def remember(
-        self,
-        shape: Any,
-        args: Sequence[Any],
-        given: Arguments,
-        handle: int,
-        dependencies: Dependencies,
-    ) -> None:
+    def remember(self, shape: Any, args: Sequence[Any], given: Arguments, loaded: Loaded) -> None:
         """Notes a launch that the general path has made, if its key says all about it."""
         torch = sys.modules.get("torch")
         if not torch or type(shape[1]) is not int:
@@ -86,9 +88,8 @@ class Shortcut:
                 return
         self._known[self._describe(shape[1], args)[0]] = (
             library.load().gmemLaunch,
-            handle,
+            loaded,
             struct.Struct(f"9q{codes}").pack,
             torch._C._cuda_getCurrentRawStream,
             given.device,
-            dependencies,
         )
