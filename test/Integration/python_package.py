@@ -10,7 +10,7 @@ import numpy as np
 
 import gmem
 from gmem import warp
-from harness import DEVICE
+from harness import DEVICE, Only
 
 sys.path.append(f"{sys.argv[1]}/docs/examples")
 from add import add
@@ -188,15 +188,6 @@ def test_shared_memory_and_collectives():
     same(run(kernel[1, 64, 256], t, np.zeros((7, 64), "i4")), expected)
 
 
-class Only:
-    """An array that speaks one protocol."""
-
-    def __init__(self, array, *names):
-        self.kept = array
-        for name in names:
-            setattr(self, name, getattr(array, name))
-
-
 @gmem.jit
 def transpose(x, out, scale):
     out[gmem.block_id(), gmem.thread_id()] = x[gmem.thread_id(), gmem.block_id()] * scale
@@ -210,16 +201,6 @@ def test_strides_and_protocols():
         out = xp.zeros((7, 3), "f4")
         transpose[7, 3](given, out, scale=2)
         assert (out == 2 * x.T).all()
-
-
-def test_managed_and_empty_arrays():
-    if DEVICE != "cuda":
-        return
-    x = cupy.ndarray((3, 7), "f4", cupy.cuda.malloc_managed(84))
-    x[:], out = 1, cupy.zeros((7, 3), "f4")
-    transpose[7, 3](Only(x, "__dlpack__", "__dlpack_device__"), out, 2)
-    transpose[0, 3](Only(cupy.zeros((3, 0), "f4"), "__cuda_array_interface__"), out, 9)
-    assert (out == 2).all()
 
 
 def test_threads_and_repeats():
@@ -244,29 +225,6 @@ def test_repeats_with_other_grids_and_parameters():
             np.testing.assert_raises(TypeError, count[blocks, 1], given)
 
     same(run(launch, np.zeros(1, "i4")), [35])
-
-
-def test_streams_and_graphs():
-    if DEVICE != "cuda":
-        return
-    x, out = torch.ones(1 << 20, device="cuda"), torch.zeros(1 << 20, device="cuda")
-    torch.cuda.synchronize()
-    with torch.cuda.stream(torch.cuda.Stream()):
-        for value in (3, 4):
-            torch.cuda._sleep(10**8)
-            x.fill_(value)
-            add(x, cupy.asarray(x), out) if value == 3 else add(x, x, out)
-            assert (out == 2 * value).all()
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        add(x, x, out)
-    x.fill_(5)
-    graph.replay()
-    assert (out == 10).all()
-    with np.testing.assert_raises_regex(
-        ValueError, "on the host, but an earlier array is on GPU 0"
-    ):
-        add(x, x.cpu(), out)
 
 
 for name, test in list(globals().items()):

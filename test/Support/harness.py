@@ -248,3 +248,12 @@ def run_cases(add, cases, chip=None, flags=(), batch=40):
 def other_chips(*names):
     """Chips whose code only the emulator can run."""
     return names if DEVICE == "emulator" else ()
+
+
+class Only:
+    """An array that speaks one protocol."""
+
+    def __init__(self, array, *names):
+        self.kept = array
+        for name in names:
+            setattr(self, name, getattr(array, name))
