@@ -35,23 +35,6 @@ static LogicalResult erasePrefetch(memref::PrefetchOp op,
   return success();
 }
 
-/// No instruction multiplies in memory, so it is a compare-and-swap loop.
-static LogicalResult expandAtomicProduct(memref::AtomicRMWOp op,
-                                         PatternRewriter &rewriter) {
-  if (op.getKind() != arith::AtomicRMWKind::mulf &&
-      op.getKind() != arith::AtomicRMWKind::muli)
-    return failure();
-  auto loop = memref::GenericAtomicRMWOp::create(
-      rewriter, op.getLoc(), op.getMemref(), op.getIndices());
-  rewriter.setInsertionPointToEnd(loop.getBody());
-  memref::AtomicYieldOp::create(
-      rewriter, op.getLoc(),
-      arith::getReductionOp(op.getKind(), rewriter, op.getLoc(),
-                            loop.getCurrentValue(), op.getValue()));
-  rewriter.replaceOp(op, loop);
-  return success();
-}
-
 /// Upstream converts an op of two results only on vectors of one dimension.
 template <typename Op>
 static LogicalResult flatten(Op op, PatternRewriter &rewriter) {
@@ -102,6 +85,7 @@ struct LowerUpstreamPass
     gmem::lowerVectorAccesses(getOperation());
     RewritePatternSet patterns(&getContext());
     gmem::populateSplitAccessPatterns(patterns);
+    gmem::populateMemRefRegionPatterns(patterns);
     populateVectorPatterns(patterns);
     populateGpuRewritePatterns(patterns);
     memref::populateExpandStridedMetadataPatterns(patterns);
@@ -109,7 +93,6 @@ struct LowerUpstreamPass
     arith::populateCeilFloorDivExpandOpsPatterns(patterns);
     gmem::populateArithmeticPatterns(patterns);
     patterns.add(erasePrefetch)
-        .add(expandAtomicProduct)
         .add(flatten<arith::AddUIExtendedOp>)
         .add(flatten<arith::MulSIExtendedOp>)
         .add(flatten<arith::MulUIExtendedOp>);

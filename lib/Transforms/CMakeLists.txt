@@ -1,6 +1,7 @@
 gmem_add_library(GMemKernelTransforms
   DefineArithmetic.cpp
   LowerAffine.cpp
+  MemRefRegions.cpp
   PlaceAllocations.cpp
   ScalarizeAccesses.cpp
   SplitAccesses.cpp

@@ -4,9 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Space.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
@@ -17,22 +17,7 @@ namespace mlir::gmem {
 } // namespace mlir::gmem
 
 using namespace mlir;
-using Space = NVVM::NVVMMemorySpace;
-
-static Space getSpace(Type type) {
-  Attribute space = cast<BaseMemRefType>(type).getMemorySpace();
-  if (auto nvvm = dyn_cast_if_present<NVVM::NVVMMemorySpaceAttr>(space))
-    return nvvm.getValue();
-  if (auto number = dyn_cast_if_present<IntegerAttr>(space))
-    return NVVM::symbolizeNVVMMemorySpace(number.getValue().getLimitedValue())
-        .value_or(Space::Generic);
-  auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(space);
-  // Upstream converts private memrefs to generic pointers.
-  if (!named || named.getValue() == gpu::AddressSpace::Private)
-    return Space::Generic;
-  return named.getValue() == gpu::AddressSpace::Global ? Space::Global
-                                                       : Space::Shared;
-}
+using namespace mlir::gmem;
 
 /// Whether a thread comes to `op` at most once in a launch.
 static bool runsOnce(Operation *op) {

@@ -7,6 +7,7 @@
 # prints the kernel.
 
 import os
+import subprocess
 import sys
 from concurrent.futures import ProcessPoolExecutor
 
@@ -36,11 +37,11 @@ def check(seed):
             except gmem.Error as error:
                 problem = str(error).splitlines()[0]
             problems += [f"seed {seed}, {options}: {problem}"] * bool(problem)
-    if DEVICE != "cuda" and seed % 5 == 0:
-        try:
-            library.compile_source(text, f"chip={chip} format=cubin")
-        except gmem.Error as error:
-            problems.append(f"seed {seed}, a cubin for {chip}: {error}")
+    # The tool also verifies the IR after each pass.
+    if seed % 5 == 0:
+        command = ["gmem-opt", f"--chip={chip}", "--emit=cubin", "-o", "/dev/null"]
+        result = subprocess.run(command, input=text, capture_output=True, text=True)
+        problems += [f"seed {seed}, gmem-opt: {result.stderr[:300]}"] * bool(result.returncode)
     return problems
 
 

@@ -26,6 +26,10 @@ void populateSplitAccessPatterns(RewritePatternSet &patterns);
 /// scatter into one plain `vector.load` or `vector.store`, or into scalars.
 void lowerVectorAccesses(Operation *root);
 
+/// Adds the patterns that turn `memref.alloca_scope`, and atomics that no
+/// instruction does, into `scf` and LLVM ops.
+void populateMemRefRegionPatterns(RewritePatternSet &patterns);
+
 /// Does what `-lower-affine` does, under `root`.
 void lowerAffine(Operation *root);
 

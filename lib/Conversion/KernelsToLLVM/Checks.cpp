@@ -73,6 +73,9 @@ static LogicalResult checkKernel(gpu::GPUFuncOp kernel, bool barePointers) {
 static WalkResult checkOp(Operation *op) {
   if (isa<vector::PrintOp>(op))
     return op->emitOpError("runs only on the host; use 'gpu.printf'");
+  if (isa<memref::GenericAtomicRMWOp>(op))
+    return op->emitOpError("needs elements of 8, 16, 32 or 64 bits, and "
+                           "-gmem-lower-upstream");
   auto isDense = [](Type type) {
     auto memref = dyn_cast<MemRefType>(type);
     return memref && (memref.getLayout().isIdentity() ||

@@ -71,29 +71,6 @@ struct ConstantDim : OpConversionPattern<memref::DimOp> {
 };
 } // namespace
 
-/// Upstream makes a `memref.generic_atomic_rmw` compare floats, where LLVM
-/// compares only integers.
-static void swapBitsOfFloats(LLVM::AtomicCmpXchgOp op) {
-  auto real = dyn_cast<FloatType>(op.getVal().getType());
-  if (!real)
-    return;
-  ImplicitLocOpBuilder builder(op.getLoc(), op);
-  Type bits = builder.getIntegerType(real.getWidth());
-  for (OpOperand *operand : {&op.getCmpMutable(), &op.getValMutable()})
-    operand->set(LLVM::BitcastOp::create(builder, bits, operand->get()));
-  op.getRes().setType(LLVM::LLVMStructType::getLiteral(
-      op.getContext(), {bits, builder.getI1Type()}));
-  for (Operation *user : op->getUsers()) {
-    Value old = user->getResult(0);
-    if (old.getType() != real)
-      continue;
-    old.setType(bits);
-    builder.setInsertionPointAfter(user);
-    auto number = LLVM::BitcastOp::create(builder, real, old);
-    old.replaceAllUsesExcept(number, number);
-  }
-}
-
 namespace {
 struct ConvertKernelsToLLVMPass
     : gmem::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
@@ -142,7 +119,6 @@ struct ConvertKernelsToLLVMPass
 
     allowNegativeTerms(module, steppingBack);
     hoistScratch(module);
-    module.walk(swapBitsOfFloats);
 
     // Upstream makes dynamic shared memory internal. It is then a static array
     // of no bytes, on top of which lie the kernel's other buffers.

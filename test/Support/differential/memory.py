@@ -321,11 +321,17 @@ def atomic(k, array):
     function = {**FLOAT_OPS, **INTEGER_OPS}.get(kinds.get(kind), lambda t, old, new: new)
     indices, value = [k.draw_index(0, n - 1) for n in array.sizes], k.take(t, None)
     text = f"memref.atomic_rmw {kind} {value}, {array.at(indices)} : ({t}, {array.type}) -> {t}"
+    is_generic = k.maybe(0.3)
+    if is_generic:
+        body = f"memref.atomic_yield {value:typed}"
+        if kind in kinds:
+            body = f"%new = arith.{kinds[kind]} %now, {value:typed} memref.atomic_yield %new : {t}"
+        text = f"memref.generic_atomic_rmw {array.at(indices)} : {array.type} {{ ^bb0(%now: {t}): {body} }}"
     old = _read(k, text, array, None, indices, lambda thread, start, at: start)
 
     def flush(x):
         """PTX's `atom.add.f32` has no subnormals in global memory."""
-        flushes = (kind, t, array.space) == ("addf", "f32", "global")
+        flushes = (kind, t, array.space) == ("addf", "f32", "global") and not is_generic
         return math.copysign(0, x) if flushes and abs(x) < smallest_normal(t) else x
 
     def update(active):
