@@ -155,6 +155,40 @@ void gmem::keepWideShiftTests(llvm::Module &module) {
     }
 }
 
+void gmem::selectConvertedBits(llvm::Module &module) {
+  using namespace llvm::PatternMatch;
+  for (llvm::Function &function : module)
+    for (llvm::Instruction &cast :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
+      llvm::Value *bit = nullptr;
+      if (!match(&cast, m_UIToFP(m_ZExtOrSelf(m_Value(bit)))) ||
+          !bit->getType()->isIntOrIntVectorTy(1))
+        continue;
+      cast.replaceAllUsesWith(llvm::IRBuilder<>(&cast).CreateSelect(
+          bit, llvm::ConstantFP::get(cast.getType(), 1),
+          llvm::ConstantFP::get(cast.getType(), 0)));
+      cast.eraseFromParent();
+    }
+}
+
+void gmem::widenOddGlobals(llvm::Module &module) {
+  for (llvm::GlobalVariable &global : module.globals()) {
+    llvm::Type *type = global.getValueType();
+    if (!type->isIntegerTy() || global.isDeclaration())
+      continue;
+    llvm::Type *whole = llvm::Type::getIntNTy(
+        module.getContext(),
+        module.getDataLayout().getTypeAllocSizeInBits(type));
+    auto *value = dyn_cast<llvm::ConstantInt>(global.getInitializer());
+    if (whole != type)
+      global.replaceInitializer(
+          value
+              ? llvm::ConstantInt::get(
+                    whole, value->getValue().zext(whole->getIntegerBitWidth()))
+              : llvm::UndefValue::get(whole));
+  }
+}
+
 void gmem::padSharedBuffers(llvm::Module &module) {
   constexpr uint64_t kWidestLoad = 16;
   for (llvm::GlobalVariable &global : module.globals()) {

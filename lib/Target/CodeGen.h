@@ -25,6 +25,9 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine);
 /// byte by byte and at the store, even if memory has changed in between.
 void hideLargeCopies(llvm::Module &module);
 
+/// NVPTX would declare a global i24 as `.u24`, which is not PTX.
+void widenOddGlobals(llvm::Module &module);
+
 /// NVPTX widens neighbouring loads up to their alignment. This gives each
 /// shared buffer the bytes that they may then read past its end.
 void padSharedBuffers(llvm::Module &module);
@@ -32,6 +35,10 @@ void padSharedBuffers(llvm::Module &module);
 /// Keeps NVPTX in LLVM 22 from folding the test of a shift's amount into the
 /// instruction, where the instruction would see only part of the amount.
 void keepWideShiftTests(llvm::Module &module);
+
+/// Makes each conversion of a bit to a float a choice of 1 or 0. ptxas does the
+/// same, but folds a negation into it and loses the sign of the zero.
+void selectConvertedBits(llvm::Module &module);
 
 /// Makes each 16-bit atomic name only its own two bytes.
 void expandShortAtomics(llvm::Module &module, const Chip &chip);

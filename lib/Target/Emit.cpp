@@ -215,8 +215,10 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
     return failure();
   optimize(*module, *machine);
   hideLargeCopies(*module);
+  widenOddGlobals(*module);
   padSharedBuffers(*module);
   keepWideShiftTests(*module);
+  selectConvertedBits(*module);
   expandShortAtomics(*module, *chip);
 
   SmallString<0> text;

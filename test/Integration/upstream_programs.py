@@ -18,6 +18,8 @@ from gmem import library
 from harness import DEVICE, FULL
 
 CHIPS = ["sm_90", "sm_75", "sm_90", "sm_80", "sm_100a", "sm_120"]
+#: Programs that once showed a rare fault of LLVM or ptxas. They join the default run.
+RARE = [202330, 203176, 203878, 205578]
 
 
 def check(seed):
@@ -50,10 +52,10 @@ if __name__ == "__main__":
     count, first = map(int, sys.argv[1:] or (default, 0))
     if count == 1:
         print(draw_program(first)[1], flush=True)
-    wrong = 0
+    seeds, wrong = [*range(first, first + count), *([] if sys.argv[1:] else RARE)], 0
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        for problems in pool.map(check, range(first, first + count), chunksize=5):
+        for problems in pool.map(check, seeds, chunksize=5):
             wrong += bool(problems)
             print(*problems, sep="\n", end="\n" * bool(problems), flush=True)
-    print(f"{count - wrong} of {count} programs are right on {DEVICE}")
+    print(f"{len(seeds) - wrong} of {len(seeds)} programs are right on {DEVICE}")
     sys.exit(bool(wrong))

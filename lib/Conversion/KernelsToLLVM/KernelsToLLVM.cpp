@@ -71,6 +71,20 @@ struct ConstantDim : OpConversionPattern<memref::DimOp> {
 };
 } // namespace
 
+/// LLVM takes the spare bits of an i4 in memory to be zero, as it stores them.
+/// A caller's array may well hold the sign there.
+static void ignoreSpareBits(LLVM::LoadOp load) {
+  auto type = dyn_cast<IntegerType>(load.getType());
+  if (!type || type.getWidth() % 8 == 0)
+    return;
+  OpBuilder builder(load.getContext());
+  builder.setInsertionPointAfter(load);
+  Value bytes = load.getResult();
+  bytes.setType(builder.getIntegerType(llvm::alignTo(type.getWidth(), 8)));
+  auto narrow = LLVM::TruncOp::create(builder, load.getLoc(), type, bytes);
+  bytes.replaceAllUsesExcept(narrow, narrow);
+}
+
 namespace {
 struct ConvertKernelsToLLVMPass
     : gmem::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
@@ -119,6 +133,7 @@ struct ConvertKernelsToLLVMPass
 
     allowNegativeTerms(module, steppingBack);
     hoistScratch(module);
+    module.walk(ignoreSpareBits);
 
     // Upstream makes dynamic shared memory internal. It is then a static array
     // of no bytes, on top of which lie the kernel's other buffers.

@@ -9,6 +9,9 @@
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/ExecutionEngine/Orc/Mangling.h"
+#include "llvm/IR/IRBuilder.h"
+#include "llvm/IR/InstIterator.h"
+#include "llvm/IR/IntrinsicInst.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -23,6 +26,29 @@ static float truncateToBF16(From number) {
                 &losesInfo);
   return llvm::bit_cast<float>(
       static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
+}
+
+/// x86 in LLVM 22 extends the operands of an op on a `<1 x i4>` by their sign,
+/// even if the op is unsigned. On the element itself it is right.
+static llvm::Error unwrapLoneElements(llvm::Module *module) {
+  for (llvm::Function &function : *module)
+    for (llvm::Instruction &op :
+         llvm::make_early_inc_range(llvm::instructions(function))) {
+      auto *type = dyn_cast<llvm::FixedVectorType>(op.getType());
+      if (!type || type->getNumElements() != 1 || !type->isIntOrIntVectorTy() ||
+          !isa<llvm::BinaryOperator, llvm::MinMaxIntrinsic>(op))
+        continue;
+      llvm::IRBuilder<> builder(&op);
+      llvm::Value *a = builder.CreateExtractElement(op.getOperand(0), 0ul);
+      llvm::Value *b = builder.CreateExtractElement(op.getOperand(1), 0ul);
+      auto *extreme = dyn_cast<llvm::MinMaxIntrinsic>(&op);
+      op.replaceAllUsesWith(builder.CreateVectorSplat(
+          1, extreme ? builder.CreateBinaryIntrinsic(extreme->getIntrinsicID(),
+                                                     a, b)
+                     : builder.CreateNAryOp(op.getOpcode(), {a, b})));
+      op.eraseFromParent();
+    }
+  return llvm::Error::success();
 }
 
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
@@ -45,7 +71,7 @@ gmem::compileForHost(Operation *module,
     return machine.takeError();
 
   ExecutionEngineOptions options;
-
+  options.transformer = unwrapLoneElements;
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;
   auto engine = ExecutionEngine::create(module, options, std::move(*machine));
