@@ -26,7 +26,7 @@ struct EmulatorConverter {
   bool convertArithmetic(Operation *op);
 
   /// Stops a thread that uses what it read from a lane that takes no part.
-  void trackUndefinedValues(LLVM::LLVMFuncOp function);
+  void trackUndefinedValues(gpu::GPUModuleOp module);
   /// Lets loops be interrupted, and holds calls to the size of the stack.
   void watchControlFlow(gpu::GPUModuleOp module);
 

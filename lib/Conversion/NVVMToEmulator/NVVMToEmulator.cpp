@@ -214,14 +214,12 @@ struct ConvertToEmulatorPass
           symbol.removeAttr(attribute.getName());
     }
     SmallVector<Operation *> ops;
-    auto functions = llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>());
-    for (LLVM::LLVMFuncOp function : functions)
+    for (auto function : module.getOps<LLVM::LLVMFuncOp>())
       llvm::append_range(ops, llvm::make_pointer_range(function.getOps()));
 
     EmulatorConverter converter(module);
     converter.watchControlFlow(module);
-    for (LLVM::LLVMFuncOp function : functions)
-      converter.trackUndefinedValues(function);
+    converter.trackUndefinedValues(module);
     for (Operation *op : ops)
       if (failed(convertOp(converter, op)))
         return signalPassFailure();

@@ -13,9 +13,9 @@
 //     select        a+b  b+c  c    the ? is not picked
 //
 // So each value that may come from a shuffle gets a companion, its origin (see
-// Interface.h), which follows it through arithmetic, selects, branches and
-// other shuffles. The emulator stops where an undefined value is stored,
-// decides a branch, or goes to any other op with an effect.
+// Interface.h), which follows it through arithmetic, selects, branches,
+// calls and other shuffles. The emulator stops where an undefined value is
+// stored, decides a branch, or goes to any other op with an effect.
 //
 //===----------------------------------------------------------------------===//
 
@@ -31,7 +31,8 @@ using namespace mlir::gmem;
 namespace {
 class Tracker {
 public:
-  explicit Tracker(EmulatorConverter &c) : c(c), builder(c.builder) {}
+  Tracker(EmulatorConverter &c, SymbolTable &symbols)
+      : c(c), builder(c.builder), symbols(symbols) {}
 
   void run(LLVM::LLVMFuncOp function);
 
@@ -50,9 +51,14 @@ private:
   void checkUse(Operation *op, Value origin);
   Value computeOrigin(Operation *op);
   void visit(Operation *op);
+  /// Whether `op` calls a function of the module, which is tracked as well.
+  bool isTrackedCall(Operation *op);
+  void pass(ValueRange values);
+  void take(Value value, int64_t slot);
 
   EmulatorConverter &c;
   ImplicitLocOpBuilder &builder;
+  SymbolTable &symbols;
   /// The values that may be undefined.
   DenseSet<Value> suspects;
   DenseMap<Value, Value> origins;
@@ -72,6 +78,56 @@ static bool takesFlag(Operation *op) {
          part.getPosition()[0] == 1;
 }
 
+static bool isKernel(LLVM::LLVMFuncOp function) {
+  return function->hasAttr(gpu::GPUDialect::getKernelFuncAttrName());
+}
+
+/// What a function returns. Several results come packed in a struct.
+static SmallVector<Value> unpack(LLVM::ReturnOp op) {
+  Value packed = op.getArg();
+  auto type = dyn_cast<LLVM::LLVMStructType>(packed.getType());
+  SmallVector<Value> fields(type ? type.getBody().size() : 1);
+  for (LLVM::InsertValueOp insert;
+       type && (insert = packed.getDefiningOp<LLVM::InsertValueOp>()) &&
+       insert.getPosition().size() == 1;
+       packed = insert.getContainer())
+    if (Value &field = fields[insert.getPosition()[0]]; !field)
+      field = insert.getValue();
+  llvm::replace(fields, Value(), packed);
+  return fields;
+}
+
+/// The values that stand for the results of a call, each with its position.
+static SmallVector<std::pair<Value, int64_t>> unpack(LLVM::CallOp call) {
+  if (!call.getResult())
+    return {};
+  if (!isa<LLVM::LLVMStructType>(call.getResult().getType()))
+    return {{call.getResult(), 0}};
+  SmallVector<std::pair<Value, int64_t>> fields;
+  for (Operation *user : call->getUsers())
+    if (auto field = dyn_cast<LLVM::ExtractValueOp>(user))
+      fields.emplace_back(field, field.getPosition()[0]);
+  return fields;
+}
+
+bool Tracker::isTrackedCall(Operation *op) {
+  auto call = dyn_cast<LLVM::CallOp>(op);
+  if (!call || !call.getCallee())
+    return call != nullptr;
+  auto callee = symbols.lookup<LLVM::LLVMFuncOp>(*call.getCallee());
+  return callee && !callee.isExternal();
+}
+
+void Tracker::pass(ValueRange values) {
+  for (auto [i, value] : llvm::enumerate(values))
+    c.call("gmemEmuPassOrigin", {}, {c.i32(i), getOrigin(value)});
+}
+
+void Tracker::take(Value value, int64_t slot) {
+  origins[value] =
+      c.call("gmemEmuTakeOrigin", builder.getI32Type(), c.i32(slot));
+}
+
 void Tracker::findSuspects(LLVM::LLVMFuncOp function) {
   SmallVector<Value> pending;
   auto add = [&](ValueRange values) {
@@ -85,6 +141,13 @@ void Tracker::findSuspects(LLVM::LLVMFuncOp function) {
     if (source != warp::LoadOp::getOperationName() &&
         source != warp::StoreOp::getOperationName())
       add(op.getRes());
+  });
+  if (!isKernel(function))
+    add(function.getArguments());
+  function.walk([&](LLVM::CallOp call) {
+    if (isTrackedCall(call))
+      for (Value result : llvm::make_first_range(unpack(call)))
+        add(result);
   });
   while (!pending.empty())
     for (OpOperand &use : pending.pop_back_val().getUses()) {
@@ -180,6 +243,14 @@ void Tracker::visit(Operation *op) {
           more.push_back(getOrigin(passed[j]));
       passed.append(more);
     }
+  } else if (isTrackedCall(op)) {
+    auto call = cast<LLVM::CallOp>(op);
+    pass(call.getArgOperands());
+    builder.setInsertionPointAfter(op);
+    for (auto [result, slot] : unpack(call))
+      take(result, slot);
+  } else if (auto end = dyn_cast<LLVM::ReturnOp>(op); end && end.getArg()) {
+    pass(unpack(end));
   } else if (onlyComputes(op)) {
     if (isSuspect)
       setOrigin(computeOrigin(op));
@@ -190,18 +261,31 @@ void Tracker::visit(Operation *op) {
 
 void Tracker::run(LLVM::LLVMFuncOp function) {
   findSuspects(function);
-  if (suspects.empty())
-    return;
+  SmallVector<Operation *> ops;
+  for (Block *block : getBlocksSortedByDominance(function.getBody()))
+    llvm::append_range(ops, llvm::make_pointer_range(*block));
+  builder.setInsertionPointToStart(&function.front());
+  builder.setLoc(function.getLoc());
   for (Block &block : function.getBody())
-    for (BlockArgument argument : llvm::to_vector(block.getArguments()))
-      if (suspects.contains(argument))
+    for (BlockArgument argument : llvm::to_vector(block.getArguments())) {
+      if (!suspects.contains(argument))
+        continue;
+      if (block.isEntryBlock())
+        take(argument, argument.getArgNumber());
+      else
         origins[argument] =
             block.addArgument(builder.getI32Type(), argument.getLoc());
-  for (Block *block : getBlocksSortedByDominance(function.getBody()))
-    for (Operation *op : llvm::to_vector(llvm::make_pointer_range(*block)))
-      visit(op);
+    }
+  for (Operation *op : ops)
+    visit(op);
 }
 
-void EmulatorConverter::trackUndefinedValues(LLVM::LLVMFuncOp function) {
-  Tracker(*this).run(function);
+void EmulatorConverter::trackUndefinedValues(gpu::GPUModuleOp module) {
+  if (!module.walk([](NVVM::ShflOp) { return WalkResult::interrupt(); })
+           .wasInterrupted())
+    return;
+  SymbolTable symbols(module);
+  for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()))
+    if (!function.isExternal())
+      Tracker(*this, symbols).run(function);
 }

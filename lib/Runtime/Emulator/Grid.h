@@ -68,6 +68,7 @@ struct Thread {
   /// The origins of what it sends to a shuffle and gets from it. See
   /// Interface.h.
   uint32_t sentOrigin = 0, receivedOrigin = 0;
+  std::vector<uint32_t> passedOrigins = {};
   /// What it has taken of the stack that a GPU would give it.
   uint64_t stackBytes = 0;
 
@@ -149,6 +150,7 @@ public:
   void barrier(uint32_t site, bool needsAll);
   /// Whether a range is in shared memory or on the thread's stack.
   bool isLocal(uint64_t address, uint64_t bytes) const;
+  bool isShared(uint64_t address, uint64_t bytes) const;
   /// Whether it is in an allocation or in one of the module's globals.
   bool isGlobal(uint64_t address, uint64_t bytes) const {
     return job.memory.contains(address, bytes) ||

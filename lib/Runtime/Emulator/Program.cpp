@@ -38,6 +38,8 @@ static llvm::StringMap<void *> getDeviceSymbols() {
   ADD(gmemEmuExpect);
   ADD(gmemEmuSendOrigin);
   ADD(gmemEmuReceiveOrigin);
+  ADD(gmemEmuPassOrigin);
+  ADD(gmemEmuTakeOrigin);
   ADD(gmemEmuUse);
   ADD(gmemEmuTick);
   ADD(gmemEmuGrowStack);

@@ -87,6 +87,17 @@ uint32_t emulator::gmemEmuReceiveOrigin() {
   return Grid::get().getThread().receivedOrigin;
 }
 
+void emulator::gmemEmuPassOrigin(uint32_t slot, uint32_t origin) {
+  std::vector<uint32_t> &passed = Grid::get().getThread().passedOrigins;
+  passed.resize(std::max<size_t>(passed.size(), slot + 1));
+  passed[slot] = origin;
+}
+
+uint32_t emulator::gmemEmuTakeOrigin(uint32_t slot) {
+  std::vector<uint32_t> &passed = Grid::get().getThread().passedOrigins;
+  return slot < passed.size() ? std::exchange(passed[slot], 0) : 0;
+}
+
 void emulator::gmemEmuUse(uint32_t site, uint32_t origin) {
   if (!origin)
     return;
@@ -95,7 +106,7 @@ void emulator::gmemEmuUse(uint32_t site, uint32_t origin) {
       origin / kWarpSize - 1,
       llvm::formatv("reads from lane {0}, which has exited, does not exist "
                     "or is not a member, and the result is used at {1}; "
-                    "let every lane take part, or give `valid`",
+                    "let every lane take part, or use `valid`",
                     origin % kWarpSize, grid.job.code.sites[site].location));
 }
 

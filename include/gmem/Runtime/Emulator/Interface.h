@@ -63,6 +63,8 @@ enum AccessFlags : uint8_t {
   kAhead = 32,
   /// No thread may write its bytes during the launch.
   kReadOnly = 64,
+  /// It must be to shared memory.
+  kSharedOnly = 128,
 };
 
 /// The special registers, each named as in PTX.
@@ -115,6 +117,9 @@ void gmemEmuExpect(uint32_t site, uint32_t holds, int64_t first,
 void gmemEmuSendOrigin(uint32_t origin);
 /// The origin of the value that the last shuffle gave.
 uint32_t gmemEmuReceiveOrigin();
+/// Hands over the origin of a call's argument or result, by its position.
+void gmemEmuPassOrigin(uint32_t slot, uint32_t origin);
+uint32_t gmemEmuTakeOrigin(uint32_t slot);
 /// Stops unless the origin of what `site` uses is zero.
 void gmemEmuUse(uint32_t site, uint32_t origin);
 
