@@ -63,6 +63,7 @@ public:
   void defineIndexCast();
   void definePositions(VectorType type, ArrayRef<int64_t> positions,
                        MutableOperandRange dynamic);
+  void defineSwitch();
 
 private:
   Value getConstant(Value like, int64_t number);
@@ -169,6 +170,26 @@ void Definer::definePositions(VectorType type, ArrayRef<int64_t> positions,
   }
 }
 
+/// MLIR 22 compares only the low 32 bits of a switch's argument and cases. So
+/// number the cases from zero, unless they are all small.
+void Definer::defineSwitch() {
+  auto choice = cast<scf::IndexSwitchOp>(op);
+  Value argument = choice.getArg();
+  SmallVector<int64_t> cases(choice.getCases());
+  if (llvm::all_of(cases, llvm::isUInt<30>))
+    return choice.getArgMutable().set(arith::MinUIOp::create(
+        builder, argument, getConstant(argument, INT32_MAX)));
+  Value position = getConstant(argument, INT32_MAX);
+  for (auto [i, number] : llvm::enumerate(cases)) {
+    Value matches = compare(Predicate::eq, argument, number);
+    number = static_cast<int64_t>(i);
+    position = arith::SelectOp::create(builder, matches,
+                                       getConstant(argument, number), position);
+  }
+  choice.setCases(cases);
+  choice.getArgMutable().set(position);
+}
+
 static void define(Operation *op) {
   using namespace arith;
   using namespace index;
@@ -185,6 +206,7 @@ static void define(Operation *op) {
       .Case<ShRSIOp, ShrSOp>([&](auto) { definer.defineShift(true); })
       .Case<IndexCastOp, IndexCastUIOp>(
           [&](auto) { definer.defineIndexCast(); })
+      .Case([&](scf::IndexSwitchOp) { definer.defineSwitch(); })
       .Case([&](vector::ExtractOp op) {
         definer.definePositions(op.getSourceVectorType(),
                                 op.getStaticPosition(),

@@ -98,8 +98,19 @@ def add_narrowing(program, rng, op, element):
     program.expect(f"{op} to {element}", out["x"], x.astype(narrow))
 
 
+def add_switch(program, rng, *cases):
+    """A switch compares all 64 bits."""
+    x = np.int64([0, 1, -1, 2**32, 2**32 + 1, 2**32 - 1, 2**31 - 1])
+    arms = " ".join(f"case {n} {{ scf.yield %c{i} : index }}" for i, n in enumerate(cases))
+    body = get("a", "x", "index") + f"%r = scf.index_switch %a -> index {arms} "
+    body += "default { scf.yield %c9 : index }\n" + put("r", "x", "index")
+    out = program.launch(body, 1, len(x), x=("index", x))
+    program.expect(f"{cases}", out["x"], [cases.index(n) if n in cases else 9 for n in x])
+
+
 INTEGERS = ["i8", "i16", "i32", "i64"]
 run_cases(add_binary, itertools.product(OPS, [*INTEGERS, "index"]))
 run_cases(add_conversion, itertools.product(FLOATS, INTEGERS, "su", [False, True]))
 run_cases(add_guarded_division, [(f"arith.{op} %i100, %fill",) for op in OPS if "div" in op])
 run_cases(add_narrowing, itertools.product(["index_cast", "index_castui"], INTEGERS[:3]))
+run_cases(add_switch, [(0, 1), (-1, 1), (2**32 + 1, 2**32 - 1, 2**31 - 1)])
