@@ -17,6 +17,8 @@
 #include "gmem/Target/Nesting.h"
 
 #include "mlir/Bytecode/BytecodeReader.h"
+#include "mlir/Dialect/LLVMIR/LLVMTypes.h"
+#include "mlir/IR/AttrTypeSubElements.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -105,16 +107,33 @@ LogicalResult gmem::checkNesting(llvm::MemoryBufferRef source,
   return failure();
 }
 
+/// A struct that contains itself is nested without end.
+static WalkResult findInItself(LLVM::LLVMStructType type) {
+  auto isOther = [&](Type part) { return WalkResult(failure(part == type)); };
+  return failure(type.isIdentified() &&
+                 llvm::any_of(type.getBody(), [&](Type field) {
+                   return field.walk(isOther).wasInterrupted();
+                 }));
+}
+
 LogicalResult gmem::checkNesting(Operation *root) {
+  AttrTypeWalker structs;
+  structs.addWalk(findInItself);
+  auto isEndless = [&](auto element) {
+    return structs.walk(element).wasInterrupted();
+  };
   SmallVector<std::pair<Operation *, unsigned>> pending{{root, 0}};
   while (!pending.empty()) {
     auto [op, depth] = pending.pop_back_val();
-    if (depth > kMaxNesting)
+    if (depth > kMaxNesting && op->getNumRegions())
       return emitError(op->getLoc(), getMessage());
+    if (isEndless(op->getAttrDictionary()) ||
+        llvm::any_of(op->getResultTypes(), isEndless))
+      return emitError(op->getLoc(),
+                       "a struct contains itself; use a pointer to it");
     for (Region &region : op->getRegions())
       for (Operation &inner : region.getOps())
-        if (inner.getNumRegions())
-          pending.emplace_back(&inner, depth + 1);
+        pending.emplace_back(&inner, depth + 1);
   }
   return success();
 }

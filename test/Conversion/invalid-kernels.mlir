@@ -153,3 +153,23 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @k(%x: memref<2x3xi32>, %v: vector<2x3xi32>) kernel {
+    // expected-error @+1 {{would move elements, as a row of the vector is not a power of two}}
+    %whole = vector.type_cast %x : memref<2x3xi32> to memref<vector<2x3xi32>>
+    memref.store %v, %whole[] : memref<vector<2x3xi32>>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
+  // expected-error @+1 {{a struct contains itself}}
+  gpu.func @k(%list: !llvm.struct<"list", (i32, struct<"list">)>) kernel {
+    gpu.return
+  }
+}

@@ -70,7 +70,22 @@ static LogicalResult checkKernel(gpu::GPUFuncOp kernel, bool barePointers) {
   return success();
 }
 
+/// Whether a cast puts scalars into rows that LLVM pads or packs.
+static bool changesLayout(vector::TypeCastOp op) {
+  Type element = op.getMemRefType().getElementType();
+  auto vector = cast<VectorType>(op.getResultMemRefType().getElementType());
+  if (isa<VectorType>(element))
+    return false;
+  unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  return bits < 8 || !llvm::isPowerOf2_32(bits) ||
+         (vector.getRank() && !llvm::isPowerOf2_64(vector.getShape().back()));
+}
+
 static WalkResult checkOp(Operation *op) {
+  if (auto cast = dyn_cast<vector::TypeCastOp>(op); cast && changesLayout(cast))
+    return op->emitOpError("would move elements, as a row of the vector is not "
+                           "a power of two of whole bytes; use "
+                           "'vector.transfer_read' or 'vector.transfer_write'");
   if (isa<vector::PrintOp>(op))
     return op->emitOpError("runs only on the host; use 'gpu.printf'");
   if (isa<memref::GenericAtomicRMWOp>(op))
@@ -110,8 +125,12 @@ static WalkResult checkConverted(Operation *op) {
   InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");
   if (op->getNumOperands())
     error << " with operands of type " << op->getOperandTypes();
-  error << "; lower it to arith, math, memref, vector or LLVM ops of common "
-           "types first";
+  if (isa<vector::VectorDialect>(op->getDialect()))
+    error << "; use constant positions, a plainer kind, or rows of one "
+             "dimension";
+  else
+    error << "; lower it to arith, math, memref, vector or LLVM ops of common "
+             "types first";
   return WalkResult::interrupt();
 }
 
