@@ -35,8 +35,8 @@ GMEM_EXPORT const char *gmemFindPtxas(void);
 
 /// Compiles MLIR text or bytecode, and never returns null. `name` is the file
 /// name in diagnostics. `options` are those of `-gmem-lower-to-nvvm-pipeline`,
-/// as in "chip=sm_90 format=ptx index32"; `format` may also be `llvm`. Either
-/// string may be null.
+/// as in "chip=sm_90 format=ptx index32"; `format` may also be `llvm` or
+/// `emulator`. Either string may be null.
 GMEM_EXPORT GMemResult *gmemCompile(const char *source, size_t size,
                                     const char *name, const char *options);
 GMEM_EXPORT void gmemResultDestroy(GMemResult *result);

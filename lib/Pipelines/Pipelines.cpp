@@ -127,7 +127,7 @@ FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {
   const auto *found = llvm::find(kNames, name);
   if (found == std::end(kNames))
     return emitError(loc, "unknown format '")
-           << name << "'; use cubin, ptx or emulator";
+           << name << "'; use cubin, ptx, llvm or emulator";
   return static_cast<OutputFormat>(found - kNames);
 }
 

@@ -227,7 +227,24 @@ BUFFER = """%n = arith.addi %t, %c{} : index %b = memref.alloca(%n) : memref<?xi
 passes(BUFFER.format(100) + USE)
 faults("overflows the stack", BUFFER.format(2**40) + USE)
 
+# An absent lane's value is followed into a function, and out of it.
+HELPER = """func.func @next(%v: i32) -> (i32, i32) {
+    %one = arith.constant 1 : i32  %s, %ok = warp.shuffle down %v, %one : i32
+    return %s, %v : i32, i32 }
+    func.func @same(%v: i32) -> i32 { return %v : i32 }"""
+BOTH = "%e:2 = func.call @next(%l) : (i32) -> (i32, i32) %r = func.call @same(%e#{}) : (i32) -> i32"
+passes(BOTH.format(1) + USE, beside=HELPER, threads=20)
+faults(ABSENT, BOTH.format(0) + USE, beside=HELPER, threads=20)
+
 # Promises that the compiler relies on.
+faults(
+    "is outside shared memory",
+    """%m = memref.memory_space_cast %x : memref<?xi32> to memref<?xi32, 3>
+    %r = memref.load %m[%t] : memref<?xi32, 3>"""
+    + USE,
+)
+LOOP = "scf.for %r = %l to %i2147483647 step %i{} : i32 {{" + USE + "}}"
+faults("the loop's step is not positive, or overflows", LOOP.format(1500000000))
 faults("'llvm.sdiv' divides by zero", "%r = llvm.sdiv %i7, %l : i32" + USE)
 faults(
     "'gpu.thread_id' is 8, but promises an upper bound of 8",

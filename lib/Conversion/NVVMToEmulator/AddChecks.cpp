@@ -12,6 +12,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -165,6 +166,22 @@ static void checkUpperBound(Operation *op, int64_t bound) {
          number.get());
 }
 
+/// Upstream adds the step and then compares, so a loop whose counter wraps does
+/// not end.
+static void checkStep(scf::ForOp loop) {
+  auto builder =
+      ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
+  Value counter = loop.getInductionVar();
+  Value next = arith::AddIOp::create(builder, counter, loop.getStep());
+  Value advances =
+      arith::CmpIOp::create(builder,
+                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ugt
+                                                  : arith::CmpIPredicate::sgt,
+                            next, counter);
+  expect({builder, advances},
+         "the loop's step is not positive, or overflows its counter", {});
+}
+
 static void addChecks(Operation *op) {
   llvm::TypeSwitch<Operation *>(op)
       .Case<memref::LoadOp, memref::StoreOp, memref::AtomicRMWOp,
@@ -175,6 +192,7 @@ static void addChecks(Operation *op) {
           checkAccess(op, op.getBase(), op.getIndices(),
                       op.getVectorType().getNumElements());
       })
+      .Case(checkStep)
       .Case([](memref::AssumeAlignmentOp op) {
         ImplicitLocOpBuilder builder(op.getLoc(), op);
         if (op.getAlignment() > 1 &&

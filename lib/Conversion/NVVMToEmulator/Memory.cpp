@@ -125,11 +125,17 @@ static void checkPlain(EmulatorConverter &c, Op op, Value pointer, Type type,
         8);
   bool isScalar = type.isIntOrFloat() && llvm::isPowerOf2_64(bytes);
   op.removeSyncscopeAttr();
+  unsigned space =
+      cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace();
+  if (space != NVVM::NVVMMemorySpace::Global)
+    flags |= kAnySpace;
+  if (space == NVVM::NVVMMemorySpace::Shared)
+    flags |= kSharedOnly;
   c.call("gmemEmuAccess", {},
          {c.i32(c.sites.add(op)), c.i32(c.numInstructions++),
           LLVM::PtrToIntOp::create(c.builder, c.builder.getI64Type(), pointer),
           c.i32(bytes), c.i32(op.getAlignment().value_or(isScalar ? bytes : 1)),
-          c.i32(flags | kAnySpace)});
+          c.i32(flags)});
 }
 
 /// Checks a copy or a fill, which stays as it is.

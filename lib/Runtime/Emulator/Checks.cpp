@@ -252,6 +252,9 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
 }
 
 static void checkLive(Grid &grid, uint32_t site, uint32_t flags, Range range) {
+  if (flags & kSharedOnly &&
+      !grid.isShared(range.first, range.second - range.first))
+    failAccess(grid, site, flags, range, "which is outside shared memory");
   if (!(flags & kAnySpace &&
         grid.isLocal(range.first, range.second - range.first)) &&
       !isGlobal(grid, range))

@@ -121,10 +121,14 @@ void Grid::tick() {
   current->worker->fiber->suspend();
 }
 
-bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
+bool Grid::isShared(uint64_t address, uint64_t bytes) const {
   uint64_t offset =
       address - reinterpret_cast<uint64_t>(current->block->shared.data());
-  return (offset < job.sharedBytes && bytes <= job.sharedBytes - offset) ||
+  return offset < job.sharedBytes && bytes <= job.sharedBytes - offset;
+}
+
+bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
+  return isShared(address, bytes) ||
          current->worker->fiber->isOnStack(address, bytes);
 }
 
