@@ -38,4 +38,8 @@ if __name__ == "__main__":
         rmsnorm(a[:3], a[3], b)
         norm = np.sqrt((a[:3] ** 2).mean(1, keepdims=True) + 1e-6)
         assert np.allclose(b, a[:3] / norm * a[3], 1e-5, 0)
+    # Rows and weights need not have the same width.
+    a = a.astype(np.float16)
+    rmsnorm(a[:3], a[3].astype(np.float32), b)
+    assert np.allclose(b, a[:3] / norm * a[3], 1e-2, 1e-4)
     print("RMS norm is right")

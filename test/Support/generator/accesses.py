@@ -155,13 +155,17 @@ class Access:
         fixed = item * width + lane if layout == "striped" else lane * items + item
         self.distance = lambda state: fixed
         if layout == "rotated":
-            run, skew, place = np.gcd(items, 16 // k.bytes), self.place.skew, self.place
+            run, skew, place = (
+                np.gcd(items, k.pick(16 // k.bytes, 16, 2)),
+                self.place.skew,
+                self.place,
+            )
             is_picked = k.maybe()
             shift = k.emit(f"warp.order {place} : {place.type}") if is_picked else skew.name
             shift, attributes = f"by {shift}", [*attributes, f"run = {run}"]
 
             def rotate(state):
-                first = -place.get(state) if is_picked else skew.get(state)
+                first = -place.get(state) % (16 // k.bytes) if is_picked else skew.get(state)
                 ring = (item // run * width + lane) * run + item % run
                 return (first[:, None] % run + ring) % (width * items)
 

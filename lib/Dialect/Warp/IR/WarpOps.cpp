@@ -154,12 +154,11 @@ static LogicalResult verifyItems(Operation *op, int64_t items) {
                                  << kMaxItems << "; use several tiles";
 }
 
-static LogicalResult verifyRun(Operation *op, uint64_t run, int64_t items,
-                               unsigned elementBytes) {
-  if (llvm::isPowerOf2_64(run) && items % run == 0 && run * elementBytes <= 16)
+static LogicalResult verifyRun(Operation *op, uint64_t run, int64_t items) {
+  if (llvm::isPowerOf2_64(run) && items % run == 0 && run <= 16)
     return success();
   return op->emitOpError("needs a 'run' that is a power of two, divides its ")
-         << items << " items, and has at most 16 bytes";
+         << items << " items, and is at most 16";
 }
 
 template <typename Op>
@@ -173,8 +172,7 @@ static LogicalResult verifyRotation(Op op, gmem::AccessOpInterface access) {
     return op.emitOpError("needs 'by' and a shift, as 'warp.order' picks");
   if (op.getMask() || op.getStrategy())
     return op.emitOpError("takes no mask or strategy in the rotated layout");
-  return verifyRun(op, op.getRun().value_or(0), access.getLength(),
-                   access.getElementBytes());
+  return verifyRun(op, op.getRun().value_or(0), access.getLength());
 }
 
 template <typename Op>
@@ -234,7 +232,7 @@ LogicalResult PositionsOp::verify() {
   int64_t items = getType().getNumElements();
   return success(succeeded(verifyWidth(*this, getWidth())) &&
                  succeeded(verifyItems(*this, items)) &&
-                 succeeded(verifyRun(*this, getRun(), items, 1)));
+                 succeeded(verifyRun(*this, getRun(), items)));
 }
 
 LogicalResult ExchangeOp::verify() {

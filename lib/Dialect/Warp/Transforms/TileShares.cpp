@@ -83,7 +83,8 @@ Shares::Shares(const Tile &tile)
 }
 
 Part Shares::getChunk(unsigned offset) const {
-  Part part{(head + locate(0)) / element, {0, chunk}};
+  // An order aligns a tile to 16 bytes, even if its runs are longer.
+  Part part{(head + locate(0)) / element, {0, std::min(chunk, kChunkBytes)}};
   part.distance = (isRotated ? offset * lanes.width : offset) / element;
   part.isChecked = true;
   if (isRotated && !tile.isShiftedToBoundary()) {

@@ -137,7 +137,7 @@ def Warp_OrderOp : Op<Warp_Dialect, "order", [Pure]> {
 
     With R the attribute `run` and S the shift modulo R, item `i` of lane `l` is
     element `(S + (i/R * W + l) * R + i mod R) mod (W * I)`. R is a power of two
-    that divides I, of at most 16 bytes. The layout takes no mask or strategy.
+    that divides I, and at most 16. Runs of 16 bytes are quickest. The layout takes no mask or strategy.
 
     ```mlir
     func.func @order(%x: memref<?xbf16>, %base: index, %n: index) {
