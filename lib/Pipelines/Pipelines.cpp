@@ -42,6 +42,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
   pm.addPass(createGMemPreparePass({options.chip}));
   OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(createGMemNarrowFloatsPass());
   device.addPass(createGMemDefineArithmeticPass());
   device.addPass(createGMemPlaceAllocationsPass());
   if (options.raise)

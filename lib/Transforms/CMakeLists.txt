@@ -2,6 +2,7 @@ gmem_add_library(GMemKernelTransforms
   DefineArithmetic.cpp
   LowerAffine.cpp
   MemRefRegions.cpp
+  NarrowFloats.cpp
   PlaceAllocations.cpp
   ScalarizeAccesses.cpp
   SplitAccesses.cpp

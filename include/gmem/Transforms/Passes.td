@@ -9,6 +9,33 @@
 
 include "mlir/Pass/PassBase.td"
 
+def GMemNarrowFloatsPass : Pass<"gmem-narrow-floats", "gpu::GPUModuleOp"> {
+  let summary = "Compute in f32 what is only rounded to f32 in the end";
+  let description = [{
+    NumPy's rules make an f64 of `int32 * 0.5`, and most GPUs are slow at f64. In
+    a kernel marked `gmem.narrow_floats`, this pass does such arithmetic in f32
+    if it starts from conversions, and all that comes of it is truncated. What is
+    compared, made an integer or stored as f64 stays as it is, and so does
+    arithmetic on the kernel's own scalar arguments. Python marks each kernel
+    that has no float64 data.
+
+    ```mlir
+    %wide = arith.sitofp %i : i32 to f64
+    %half = arith.mulf %wide, %c : f64
+    %r = arith.truncf %half : f64 to f32
+    ```
+
+    becomes
+
+    ```mlir
+    %wide = arith.sitofp %i : i32 to f32
+    %narrow = arith.truncf %c : f64 to f32
+    %r = arith.mulf %wide, %narrow : f32
+    ```
+  }];
+  let dependentDialects = ["arith::ArithDialect"];
+}
+
 def GMemDefineArithmeticPass
     : Pass<"gmem-define-arithmetic", "gpu::GPUModuleOp"> {
   let summary = "Give integer arithmetic a result for all operands";

@@ -32,6 +32,10 @@ def GMem_Dialect : Dialect {
     /// of a gather may.
     static constexpr ::llvm::StringLiteral kCrossesRowsAttrName =
         "gmem.crosses_rows";
+    /// Marks a kernel whose f64 arithmetic may be done in f32; see
+    /// `-gmem-narrow-floats`.
+    static constexpr ::llvm::StringLiteral kNarrowFloatsAttrName =
+        "gmem.narrow_floats";
   }];
 }
 
