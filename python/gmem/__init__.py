@@ -1,12 +1,26 @@
 """Write and launch GPU kernels that move any size and alignment at memory speed."""
 
+import sys
 from builtins import range as unroll
 
+from . import math as math
+from . import values as values
 from . import warp
-from .access import atomic, gather, load, policy, prefetch, scatter, store
-from .arrays import Array, dynamic_shared, shared, view
-from .block import barrier, block_dim, block_id, block_reduce, global_id, grid_dim, thread_id
-from .dtypes import (
+from .errors import CompileError, Error, LaunchError
+from .language import access, arrays, block, dtypes
+from .language.access import atomic, gather, load, policy, prefetch, scatter, store
+from .language.arithmetic import maximum, minimum
+from .language.arrays import Array, dynamic_shared, shared, view
+from .language.block import (
+    barrier,
+    block_dim,
+    block_id,
+    block_reduce,
+    global_id,
+    grid_dim,
+    thread_id,
+)
+from .language.dtypes import (
     DType,
     bfloat16,
     bool_,
@@ -25,11 +39,7 @@ from .dtypes import (
     uint32,
     uint64,
 )
-from .errors import CompileError, Error, LaunchError
-from .kernel import Kernel, constexpr, jit
-from .library import Resources
-from .math import (
-    arange,
+from .language.math import (
     cdiv,
     ceil,
     clz,
@@ -40,7 +50,6 @@ from .math import (
     exp2,
     floor,
     fma,
-    full,
     log,
     log2,
     popcount,
@@ -49,11 +58,18 @@ from .math import (
     sin,
     sqrt,
     tanh,
-    zeros,
 )
-from .values import Value, maximum, minimum, vector, where
+from .language.values import Value
+from .language.vectors import arange, full, vector, where, zeros
+from .runtime import arguments, cache, dlpack, kernel, library
+from .runtime.kernel import Kernel, constexpr, jit
+from .runtime.library import Resources
 
 __version__ = "0.1.0"
+
+# Each of these can also be imported as `gmem.<name>`.
+for _module in (access, arguments, arrays, block, cache, dlpack, dtypes, kernel, library):
+    sys.modules[f"gmem.{_module.__name__.rpartition('.')[2]}"] = _module
 
 # fmt: off
 __all__ = [

@@ -61,9 +61,11 @@ def test_examples():
             run(softmax, x, out).astype("f8"), powers / powers.sum(1, keepdims=True), 2**-7
         )
         norm = np.sqrt((wide**2).mean(1, keepdims=True) + 1e-6)
-        np.testing.assert_allclose(
-            run(rmsnorm, x, x[0], out).astype("f8"), wide / norm * wide[0], 2**-6
-        )
+        for weights in (x[0], x[0].astype("f4"), x[0].astype("f8")):
+            np.testing.assert_allclose(
+                run(rmsnorm, x, weights, out).astype("f8"), wide / norm * wide[0], 2**-6
+            )
+        same(run(gather, x.astype("f4"), ids, out), x[ids])
     x = np.arange(250, dtype="f4")
     same(run(lambda a, b: load_half[1, 32](a, b, 8), x, x), x * (x < 128))
 
@@ -139,6 +141,29 @@ def test_comparisons_with_python_integers_are_exact():
         x = np.arange(256).astype(dtype)
         expected = [[v < 200, v == 255, True, True, False, v & 0x80 != 0] for v in x.tolist()]
         same(run(lambda a, b: kernel[1, 256](a, 300, b), x, np.zeros((256, 6), "i2")), expected)
+
+
+def mixed_work(x, i, n, t):
+    total = 0
+    for k in range(i % 4):
+        total += min(x[k - i], n) * t
+    power = np.int32(x[i]) ** (i % 5)
+    return total // 0.3 + power + (x[i] / 4 if x[i] > 0.5 * i else -float(x[i] < 0))
+
+
+def test_numbers_are_numpys():
+    helper = gmem.jit(mixed_work)
+
+    @gmem.jit
+    def kernel(x, n, t, out):
+        i = gmem.thread_id()
+        out[i] = helper(x, i, n, t)
+
+    for dtype in ("i1", "u2"):
+        x = rng.integers(-100, 100, 32).astype(dtype)
+        with np.errstate(all="ignore"):
+            expected = [mixed_work(x, i, 70, 0.1) for i in range(32)]
+        same(run(lambda a, b: kernel[1, 32](a, 70, 0.1, b), x, np.zeros(32)), expected)
 
 
 def test_a_branch_keeps_the_sign_of_zero():

@@ -31,7 +31,7 @@ def from_cell(*lines):
 
 for message, *lines in [
     ("name 'nope' is not defined", "x[0] = nope"),
-    ("expected float32, not int32", "x[0] = gmem.int32(n)"),
+    ("unexpected keyword argument 'vaild'", "x[0] = gmem.load(x, 0, vaild=n)"),
     ("a constant is needed", "v = gmem.load(x, 0, n)"),
     ("cache must be one of", "v = gmem.load(x, 0, cache='fast')"),
     ("cannot be combined with L1", "x[0] = gmem.load(x, 0, cache='cg', l1='evict_first')"),
@@ -39,8 +39,8 @@ for message, *lines in [
     ("only one path", "if n: y = 1", "x[0] = y"),
     ("only inside a loop", "for i in range(n): y = 1", "x[0] = y"),
     ("outside the branch or loop", "a = []", "if n: a.append(x[0])", "x[1] = a[0]"),
-    ("on one path and", "d = {0: 1}", "if n: d[0] = 2", "x[0] = d[0]"),
-    ("200 does not fit in int8", "v = min(gmem.int8(n), 200)"),
+    ("on one path and", "d = {0: 1}", "if n: d[0] = None", "x[0] = d[0]"),
+    ("200 does not fit in int8", "v = gmem.minimum(gmem.int8(n), 200)"),
     ("cannot use `import`", "import os"),
     ("goes outside its memref", "x[n + 61] = 1"),
 ]:

@@ -33,12 +33,14 @@ endforeach()
 add_custom_target(gmem-python DEPENDS gmem-opt-standalone gmem-runner-standalone)
 
 # Links make the build tree's package follow the sources.
-file(GLOB sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/python/gmem/*.py
-  ${PROJECT_SOURCE_DIR}/python/gmem/py.typed)
-file(MAKE_DIRECTORY ${package})
+set(root ${PROJECT_SOURCE_DIR}/python/gmem)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.py ${root}/py.typed)
+file(GLOB_RECURSE stale ${package}/*.py)
+file(REMOVE ${stale} ${package}/py.typed)
 foreach(source ${sources})
-  get_filename_component(name ${source} NAME)
-  file(CREATE_LINK ${source} ${package}/${name} SYMBOLIC)
+  get_filename_component(folder ${package}/${source} DIRECTORY)
+  file(MAKE_DIRECTORY ${folder})
+  file(CREATE_LINK ${root}/${source} ${package}/${source} SYMBOLIC)
 endforeach()
 
 if(SKBUILD)

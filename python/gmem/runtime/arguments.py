@@ -10,13 +10,13 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from . import dlpack, dtypes, library
-from .dtypes import DType
+from ..language import dtypes
+from ..language.dtypes import DType
+from . import dlpack, library
+from .constants import Held, freeze
 from .library import EMULATOR
 
 _find_dtype = functools.cache(dtypes.find)
-#: Types whose equal values cannot be told apart.
-_EXACT = frozenset((int, str, type(None), DType))
 _DOUBLE, _BITS = struct.Struct("d"), struct.Struct("q")
 
 
@@ -177,34 +177,40 @@ def _add_dlpack(into: Arguments, array: Any) -> None:
 
 
 def _add_bool(into: Arguments, flag: Any) -> None:
-    into.kinds.append(("scalar", dtypes.bool_))
+    into.kinds.append(("scalar", dtypes.bool_, True))
     into.words.append(int(flag))
 
 
 def _add_integer(into: Arguments, number: Any) -> None:
     if not -(2**63) <= number < 2**64:
         raise ValueError("does not fit in 64 bits")
-    into.kinds.append(("scalar", dtypes.index if number < 2**63 else dtypes.uint64))
+    into.kinds.append(("scalar", dtypes.index if number < 2**63 else dtypes.uint64, True))
     into.words.append(int(number) if number < 2**63 else int(number) - 2**64)
 
 
 def _add_float(into: Arguments, number: Any) -> None:
-    into.kinds.append(("scalar", dtypes.float64))
+    into.kinds.append(("scalar", dtypes.float64, True))
     into.words += _BITS.unpack(_DOUBLE.pack(number))
+
+
+def _add_numpy_scalar(into: Arguments, number: Any) -> None:
+    dtype = _find_dtype(number.dtype)
+    if dtype.kind == "f":
+        _add_float(into, float(number))
+    else:
+        _add_integer(into, int(number))
+    into.kinds[-1] = ("scalar", dtype, False)
 
 
 def add_constant(into: Arguments, value: Any) -> None:
     """Adds an argument that the kernel is specialized for."""
-    # Equal values, such as 1 and 1.0 or the two zeros, may give different code.
-    kind = type(value)
-    if kind in _EXACT or (isinstance(value, tuple) and _EXACT.issuperset(map(type, value))):
-        into.kinds.append(("constant", value, kind))
-        return
     try:
         hash(value)
     except TypeError:
-        raise TypeError(f"is a {kind.__name__}, not an array, a number or a constant") from None
-    into.kinds.append(("constant", value, repr(value)))
+        raise TypeError(
+            f"is a {type(value).__name__}, not an array, a number or a constant"
+        ) from None
+    into.kinds.append(("constant", freeze(value), Held(value)))
 
 
 Adder = Callable[[Arguments, Any], None]
@@ -215,7 +221,8 @@ def _find_adder(kind: type) -> Adder:
     tests: list[tuple[bool, Adder]] = [
         ("torch.Tensor" in bases, _add_torch),
         ("cupy.ndarray" in bases, _add_cupy),
-        (bool(bases & {"builtins.bool", "numpy.bool", "numpy.bool_"}), _add_bool),
+        ("numpy.generic" in bases and "numpy.flexible" not in bases, _add_numpy_scalar),
+        (kind is bool, _add_bool),
         (issubclass(kind, numbers.Integral), _add_integer),
         (issubclass(kind, numbers.Real), _add_float),
         (issubclass(kind, type | tuple | str | DType | None), add_constant),

@@ -13,9 +13,9 @@ from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64,
 from dataclasses import dataclass
 from typing import NoReturn
 
-from .errors import CompileError, LaunchError
+from ..errors import CompileError, LaunchError
 
-PATH = os.path.join(os.path.dirname(__file__), "libgmem.so")
+PATH = os.path.join(os.path.dirname(os.path.dirname(__file__)), "libgmem.so")
 #: The device of arrays in host memory.
 EMULATOR = -1
 _FAILED, _RUNNING = -1, 0

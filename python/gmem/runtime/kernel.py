@@ -1,29 +1,43 @@
-"""`@gmem.jit`: tracing, compiling and launching."""
+"""Making kernels, and launching them.
+
+```python
+@gmem.jit
+def fill(y: gmem.Array[gmem.int32], value: gmem.int32, items: gmem.constexpr):
+    gmem.store(gmem.full(items, value, y.dtype), y, gmem.global_id() * items)
+
+
+y = np.zeros(256, np.int32)
+fill[2, 32](y, 7, items=4)
+assert (y == 7).all() and "st.global" in fill.ptx(y, 7, 4)
+```
+"""
 
 from __future__ import annotations
 
 import functools
 import inspect
+import numbers
 import operator
 import re
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, overload
+from typing import Any, SupportsIndex, TypeAlias, overload
 
+from ..compiler.module import Parameter, build_module
+from ..compiler.source import Source
+from ..compiler.tracer import trace
+from ..language.builder import is_tracing
+from ..language.dtypes import DType
 from . import library
 from .arguments import ADDERS, Arguments, add_constant, exceeds_index32
-from .arrays import Array, ArrayOf
-from .builder import Builder, Region, is_tracing, quote
 from .cache import compile_cached
 from .dependencies import Dependencies
-from .dtypes import DType, bool_, int8, uint64
-from .errors import CompileError
 from .library import EMULATOR, Resources
 from .shortcut import Shortcut
-from .tracer import Function
-from .values import Value
 
+#: A number of blocks or threads, or up to three of them.
+Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Extent = tuple[int, int, int]
 DEFAULT_CHIP = "sm_90"
 
@@ -46,9 +60,9 @@ class _Loaded:
     """One specialization of a kernel on one device, unloaded once nothing refers to it."""
 
     def __init__(self, kernel: Kernel, given: Arguments, threads: Extent, device: int) -> None:
-        constants = (kind[1] for kind in given.kinds if kind[0] == "constant")
+        constants = (kind[2].value for kind in given.kinds if kind[0] == "constant")
         self.dependencies = Dependencies(kernel, *constants)
-        source, written = kernel.build(given, threads)
+        source, written = kernel.build(given, threads, checks=device == EMULATOR)
         self.written = {i for i, name in enumerate(kernel.names) if name in written}
         options = (
             kernel.spell_options(kernel.chip or DEFAULT_CHIP, "emulator")
@@ -84,13 +98,19 @@ class Kernel:
         self.chip, self._index32 = chip, index32
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " index32" * index32 + " line-info" * line_info
-        self._function = Function(function)
-        parameters = self._function.signature.parameters
+        self._source = Source(function)
+        parameters = self._source.signature.parameters
         self.names = list(parameters)
         #: PTX allows only these characters in a name.
         self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
         self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
         self._is_constant = [annotation is constexpr for annotation in self._annotations]
+        #: The position and the type of each parameter that is annotated as an integer.
+        self._integers = [
+            (i, a)
+            for i, a in enumerate(self._annotations)
+            if isinstance(a, DType) and a.kind in "iu"
+        ]
         self._shortcut = Shortcut(self._is_constant, index32)
         self._positions = {name: i for i, name in enumerate(self.names)}
         self._defaults = [p.default for p in parameters.values()]
@@ -100,16 +120,16 @@ class Kernel:
         if not isinstance(annotation, str):
             return annotation
         try:
-            return eval(annotation, self._function.function.__globals__)
+            return eval(annotation, self._source.function.__globals__)
         except NameError:
             return constexpr if annotation.endswith("constexpr") else None
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not is_tracing():
             raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
-        bound = self._function.signature.bind(*args, **kwargs)
+        bound = self._source.signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        return self._function.trace(bound.arguments)
+        return trace(self._source, bound.arguments)
 
     def _complete(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         """A value for each parameter. Only a mistake takes the slow way to its message."""
@@ -122,15 +142,23 @@ class Kernel:
                 values[position] = value
         if not is_right or any(value is inspect.Parameter.empty for value in values[len(args) :]):
             try:
-                self._function.signature.bind(*args, **kwargs)
+                self._source.signature.bind(*args, **kwargs)
             except TypeError as error:
                 raise TypeError(f"{self.symbol}({', '.join(self.names)}): {error}") from None
             raise TypeError(f"the kernel {self.symbol} cannot take *args or **kwargs")
         return values
 
+    def _check_integers(self, values: Sequence[Any]) -> None:
+        for position, dtype in self._integers:
+            value, (low, high) = values[position], dtype.limits
+            if isinstance(value, numbers.Integral) and not low <= int(value) <= high:
+                what = f"argument '{self.names[position]}' of {self.symbol}"
+                raise ValueError(f"{what}: {value} does not fit in {dtype.name}")
+
     def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
         given = Arguments()
         values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
+        self._check_integers(values)
         try:
             for is_constant, value in zip(self._is_constant, values):  # noqa: B905 (it is slower)
                 (add_constant if is_constant else ADDERS[type(value)])(given, value)
@@ -139,51 +167,12 @@ class Kernel:
             raise type(error)(f"{what}: {error}") from None
         return given
 
-    def _declare(self, builder: Builder, name: str, annotation: Any, kind: Any) -> tuple[Any, str]:
-        """What a parameter is inside the kernel, and its declaration if it has one."""
-        if kind[0] == "array":
-            array = Array(builder.fresh(), kind[1], kind[2], kind[3], name)
-            if isinstance(annotation, DType) or (
-                isinstance(annotation, ArrayOf) and annotation.dtype is not array.dtype
-            ):
-                raise TypeError(f"{self.symbol} expects {annotation}, not the {array!r}")
-            return array, f"{array.name}: {array.type}"
-        if isinstance(annotation, ArrayOf) or annotation is Array:
-            raise TypeError(f"argument '{name}' of {self.symbol} must be an array")
-        if kind[0] == "constant":
-            return kind[1], ""
-        if kind[1] is bool_:
-            byte = Value(builder.fresh(), int8)
-            return byte.to(bool_), f"{byte:typed}"
-        value = Value(builder.fresh(), kind[1], weak=kind[1] is not uint64)
-        if isinstance(annotation, DType) and value.dtype.kind == "f" != annotation.kind:
-            raise TypeError(f"argument '{name}' of {self.symbol} must be an integer")
-        return value.to(annotation) if isinstance(annotation, DType) else value, f"{value:typed}"
-
-    def build(self, given: Arguments, threads: Extent | None) -> tuple[str, set[str]]:
+    def build(
+        self, given: Arguments, threads: Extent | None, checks: bool = False
+    ) -> tuple[str, set[str]]:
         """The MLIR text for some arguments, and the arrays that it stores to."""
-        builder, tree = Builder(threads), self._function.tree
-        builder.statement = (self._function.filename, tree.lineno, tree.col_offset)
-        location = f"loc({quote(self._function.filename)}:{tree.lineno}:1)"
-        with builder.activate(), builder.inside(Region()) as body:
-            parts = zip(self.names, self._annotations, given.kinds, strict=True)
-            declared = {part[0]: self._declare(builder, *part) for part in parts}
-            if self._function.trace({n: value for n, (value, _) in declared.items()}) is not None:
-                place = f"{self._function.filename}:{tree.lineno}"
-                raise CompileError(f"{place}: a kernel cannot return a value; store it to an array")
-            body.lines.append("gpu.return")
-        parameters = ", ".join(text for _, text in declared.values() if text)
-        known = (
-            " attributes {{known_block_size = array<i32: {}, {}, {}>}}".format(*threads)
-            if threads
-            else ""
-        )
-        module = Region()
-        module.lines += builder.globals
-        module.lines.append(
-            f"gpu.func @{self.symbol}({parameters}) kernel{known} {{{body}}} {location}"
-        )
-        return f"gpu.module @kernels {{{module}}} {location}\n", builder.written
+        parameters = list(map(Parameter, self.names, self._annotations, given.kinds))
+        return build_module(self._source, self.symbol, parameters, threads, checks)
 
     def spell_options(self, chip: str, form: str) -> str:
         """The options of the pipeline."""
@@ -234,6 +223,8 @@ class Kernel:
     def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
         if kwargs or len(args) != len(self.names):
             args = tuple(self._complete(args, kwargs))
+        if self._integers:
+            self._check_integers(args)
         if self._shortcut.launch(shape, args):
             return
         given = self._describe(args, {})
@@ -254,10 +245,10 @@ class Kernel:
             library.raise_last_error()
         self._shortcut.remember(shape, args, given, loaded)
 
-    def __getitem__(self, shape: Any) -> Callable[..., None]:
+    def __getitem__(self, shape: tuple[Size, Size] | tuple[Size, Size, int]) -> Callable[..., None]:
         return functools.partial(self._launch, shape)
 
-    def mlir(self, /, *args: Any, threads: Any = None, **kwargs: Any) -> str:
+    def mlir(self, /, *args: object, threads: Size | None = None, **kwargs: object) -> str:
         """The kernel's MLIR for these arguments, and for a block size if one is given."""
         size = None if threads is None else _as_extent("threads", threads)
         return self.build(self._describe(args, kwargs), size)[0]
@@ -267,15 +258,29 @@ class Kernel:
             source, self.spell_options(chip or self.chip or DEFAULT_CHIP, form)
         )
 
-    def ptx(self, /, *args: Any, chip: str | None = None, **kwargs: Any) -> str:
+    def ptx(
+        self,
+        /,
+        *args: object,
+        threads: Size | None = None,
+        chip: str | None = None,
+        **kwargs: object,
+    ) -> str:
         """The kernel's PTX for the arguments of `mlir`. No GPU is needed."""
-        return self._compile("ptx", chip, self.mlir(*args, **kwargs))[0].decode()
+        return self._compile("ptx", chip, self.mlir(*args, threads=threads, **kwargs))[0].decode()
 
-    def resources(self, /, *args: Any, chip: str | None = None, **kwargs: Any) -> Resources:
+    def resources(
+        self,
+        /,
+        *args: object,
+        threads: Size | None = None,
+        chip: str | None = None,
+        **kwargs: object,
+    ) -> Resources:
         """The kernel's registers, shared memory and spills. No GPU is needed."""
-        return self._compile("cubin", chip, self.mlir(*args, **kwargs))[1]
+        return self._compile("cubin", chip, self.mlir(*args, threads=threads, **kwargs))[1]
 
-    def report(self, blocks: Any, threads: Any, /, *args: Any, **kwargs: Any) -> str:
+    def report(self, blocks: Size, threads: Size, /, *args: object, **kwargs: object) -> str:
         """Runs the kernel on host arrays, and says how well each access coalesces."""
         given = self._describe(args, kwargs)
         if given.device not in (EMULATOR, None):
@@ -284,15 +289,30 @@ class Kernel:
 
 
 @overload
-def jit(function: Callable[..., Any], /) -> Kernel: ...
+def jit(
+    function: Callable[..., object],
+    /,
+    *,
+    chip: str | None = None,
+    index32: bool = False,
+    line_info: bool = False,
+) -> Kernel: ...
 @overload
 def jit(
     *, chip: str | None = None, index32: bool = False, line_info: bool = False
-) -> Callable[[Callable[..., Any]], Kernel]: ...
-def jit(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
+) -> Callable[[Callable[..., object]], Kernel]: ...
+def jit(
+    function: Callable[..., object] | None = None,
+    /,
+    *,
+    chip: str | None = None,
+    index32: bool = False,
+    line_info: bool = False,
+) -> Kernel | Callable[[Callable[..., object]], Kernel]:
     """Makes a function a kernel, or a helper of kernels.
 
     `chip` replaces the device's own. `index32` promises that sizes, positions and
     `int` arguments fit in 32 bits. `line_info` puts source lines into the PTX.
     """
-    return Kernel(function, **options) if function else functools.partial(Kernel, **options)
+    make = functools.partial(Kernel, chip=chip, index32=index32, line_info=line_info)
+    return make(function) if function else make

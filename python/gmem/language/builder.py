@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from types import FrameType
 
-_PACKAGE = os.path.dirname(__file__) + os.sep
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+_PURE = re.compile(r"arith\.|memref\.(dim|subview)|warp\.order|gpu\.\w+_(id|dim)\b")
+_NAME = re.compile(r"%\d+")
 _current: ContextVar[Builder] = ContextVar("builder")
 
 
@@ -26,6 +29,13 @@ class Region:
         self.lines: list[str] = []
         self.is_open = False
 
+    def check_open(self) -> None:
+        if not self.is_open:
+            raise ValueError(
+                "a value is used outside the branch or loop that made it; only numbers,"
+                " vectors, and tuples, lists and dictionaries of them can leave one"
+            )
+
     def __str__(self) -> str:
         return "".join(f"\n{line}" for line in self.lines).replace("\n", "\n  ") + "\n"
 
@@ -33,8 +43,14 @@ class Region:
 class Builder:
     """One kernel's ops, with the Python line that each came from."""
 
-    def __init__(self, threads: tuple[int, int, int] | None) -> None:
+    def __init__(self, threads: tuple[int, int, int] | None, checks: bool) -> None:
         self.threads = threads
+        #: Whether to add the checks that stop the emulator where Python would raise.
+        self.checks = checks
+        #: The conditions under which the ops now being added count.
+        self.guards: list[str] = []
+        #: Whether the kernel has a float64 array, or asks for that type.
+        self.has_float64 = False
         self.region = Region()
         self.globals: list[str] = []
         #: The names of the array parameters that the kernel stores to.
@@ -42,6 +58,9 @@ class Builder:
         #: The statement being run.
         self.statement = ("<unknown>", 0, 0)
         self._count = 0
+        #: The first value of each pure computation, and that of each value's own.
+        self._computations: dict[str, str] = {}
+        self._numbers: dict[str, str] = {}
         self._locations: dict[tuple[str, int, int], str] = {}
 
     @contextmanager
@@ -62,6 +81,19 @@ class Builder:
         finally:
             self.region, region.is_open = outer, False
 
+    @contextmanager
+    def guarded(self, condition: str) -> Iterator[None]:
+        """Adds ops whose results are used only if `condition` holds."""
+        self.guards.append(condition)
+        try:
+            yield
+        finally:
+            self.guards.pop()
+
+    def identify(self, name: str) -> str:
+        """A key that values share if they are computed in the same way."""
+        return self._numbers.get(name, name)
+
     def fresh(self) -> str:
         """A new SSA name."""
         self._count += 1
@@ -71,7 +103,7 @@ class Builder:
         """The location of the innermost line of the user's that is running."""
         place = self.statement
         frame: FrameType | None = sys._getframe(1)
-        while frame and frame.f_globals.get("__name__") != "gmem.tracer":
+        while frame and frame.f_globals.get("__name__") != "gmem.compiler.tracer":
             if not frame.f_code.co_filename.startswith(_PACKAGE):
                 place = (frame.f_code.co_filename, frame.f_lineno, place[2])
                 break
@@ -85,6 +117,9 @@ class Builder:
         names = [self.fresh() for _ in range(results)]
         assigned = f"{', '.join(names)} = " if names else ""
         self.region.lines.append(f"{assigned}{text} {self.locate()}")
+        if results == 1 and _PURE.match(text):
+            computation = _NAME.sub(lambda name: self.identify(name[0]), text)
+            self._numbers[names[0]] = self._computations.setdefault(computation, names[0])
         return names
 
 

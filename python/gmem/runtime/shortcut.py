@@ -13,6 +13,7 @@ from typing import Any, Protocol
 
 from . import library
 from .arguments import Arguments, exceeds_index32
+from .constants import EXACT
 from .dependencies import Dependencies
 
 #: What a grid of each rank lacks.
@@ -84,7 +85,9 @@ class Shortcut:
                 codes += "q" * (3 + 2 * kind[2])
             elif kind[0] == "scalar" and type(value) in (int, float, bool) and kind[1].kind != "u":
                 codes += "d" if type(value) is float else "q"
-            elif kind[0] != "constant" or not (isinstance(kind[2], type) or type(value) is bool):
+            elif kind[0] != "constant" or not EXACT.issuperset(
+                map(type, value if isinstance(value, tuple) else [value])
+            ):
                 return
         self._known[self._describe(shape[1], args)[0]] = (
             library.load().gmemLaunch,

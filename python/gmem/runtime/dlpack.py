@@ -6,8 +6,8 @@ import ctypes
 from ctypes import POINTER, c_int32, c_int64, c_uint8, c_uint16, c_uint32, c_uint64, c_void_p
 from typing import Any
 
-from . import dtypes
-from .dtypes import DType
+from ..language import dtypes
+from ..language.dtypes import DType
 
 CPU, CUDA, CUDA_HOST, CUDA_MANAGED = 1, 2, 3, 13
 _READ_ONLY = 1

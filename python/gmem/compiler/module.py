@@ -1,0 +1,84 @@
+"""Builds the MLIR module of a kernel for one kind of launch."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from ..errors import CompileError
+from ..language.arrays import Array, ArrayOf
+from ..language.builder import Builder, Region, current, quote
+from ..language.conversions import cast, retag
+from ..language.dtypes import DType, bool_, float64, index, int8, uint64
+from ..language.values import Value
+from .source import Source
+from .state import TRACE, Trace
+from .tracer import trace
+
+
+class Parameter(NamedTuple):
+    name: str
+    annotation: object
+    #: What the code depends on: ("array", dtype, rank, has a unit stride),
+    #: ("scalar", dtype, is a Python number) or ("constant", key, value).
+    kind: tuple[Any, ...]
+
+
+def _declare(symbol: str, parameter: Parameter) -> tuple[Any, str]:
+    """What a parameter is inside the kernel, and its declaration if it has one."""
+    builder, (name, annotation, kind) = current(), parameter
+    if kind[0] == "array":
+        array = Array(builder.fresh(), kind[1], kind[2], kind[3], name)
+        if isinstance(annotation, DType) or (
+            isinstance(annotation, ArrayOf) and annotation.dtype is not array.dtype
+        ):
+            raise TypeError(f"{symbol} expects {annotation}, not the {array!r}")
+        builder.has_float64 |= array.dtype is float64
+        return array, f"{array.name}: {array.type}"
+    if isinstance(annotation, ArrayOf) or annotation is Array:
+        raise TypeError(f"argument '{name}' of {symbol} must be an array")
+    if kind[0] == "constant":
+        return kind[2].value, ""
+    dtype, weak = kind[1:]
+    passed = {"b": int8, "f": float64}.get(dtype.kind, uint64 if dtype is uint64 else index)
+    word = Value(builder.fresh(), passed)
+    if not isinstance(annotation, DType):
+        return retag(cast(word, dtype), weak), word.typed
+    if dtype.kind == "f" != annotation.kind:
+        wanted = "a bool" if annotation is bool_ else "an integer"
+        raise TypeError(f"argument '{name}' of {symbol} must be {wanted}")
+    return word.to(annotation), word.typed
+
+
+def build_module(
+    source: Source,
+    symbol: str,
+    parameters: Sequence[Parameter],
+    threads: tuple[int, int, int] | None,
+    checks: bool,
+) -> tuple[str, set[str]]:
+    """The MLIR text, and the arrays that the kernel stores to."""
+    builder, tree = Builder(threads, checks), source.tree
+    builder.statement = (source.filename, tree.lineno, tree.col_offset)
+    location = f"loc({quote(source.filename)}:{tree.lineno}:1)"
+    token = TRACE.set(Trace())
+    try:
+        with builder.activate(), builder.inside(Region()) as body:
+            declared = {parameter.name: _declare(symbol, parameter) for parameter in parameters}
+            if trace(source, {name: item for name, (item, _) in declared.items()}) is not None:
+                place = f"{source.filename}:{tree.lineno}"
+                raise CompileError(f"{place}: a kernel cannot return a value; store it to an array")
+            body.lines.append("gpu.return")
+    finally:
+        TRACE.reset(token)
+    attributes = [] if builder.has_float64 else ["gmem.narrow_floats"]
+    if threads:
+        attributes.append("known_block_size = array<i32: {}, {}, {}>".format(*threads))
+    signature = ", ".join(text for _, text in declared.values() if text)
+    module = Region()
+    module.lines += builder.globals
+    module.lines.append(
+        f"gpu.func @{symbol}({signature}) kernel attributes {{{', '.join(attributes)}}}"
+        f" {{{body}}} {location}"
+    )
+    return f"gpu.module @kernels {{{module}}} {location}\n", builder.written

@@ -1,0 +1,288 @@
+"""The arithmetic and bitwise operators, with the results of NumPy's and Python's numbers."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import Any
+
+from .builder import Region, current
+from .choices import for_each_case, get_is_whole, get_types, has_choice, merge
+from .conversions import cast, constant, get_type, retag, select, unify
+from .dtypes import DType, bool_, float16, float32, float64, index, int8, uint64
+from .promotion import Type, result_type
+from .values import RULES, Operand, Value, expect, rule
+
+#: Each operator's op for signed integers, unsigned integers and floats.
+_OPS = {
+    "add": ("addi", "addi", "addf"),
+    "sub": ("subi", "subi", "subf"),
+    "mul": ("muli", "muli", "mulf"),
+    "div": ("", "", "divf"),
+    "floordiv": ("floordivsi", "divui", "divf"),
+    "mod": ("remsi", "remui", "remf"),
+    "and": ("andi", "andi", ""),
+    "or": ("ori", "ori", ""),
+    "xor": ("xori", "xori", ""),
+    "shl": ("shli", "shli", ""),
+    "shr": ("shrsi", "shrui", ""),
+}
+_BITWISE = ("and", "or", "xor")
+#: Holds any result of two Python ints, so that the emulator can see an overflow.
+_INT128 = DType("int128", "i128", 128, "i")
+
+
+def _emit(name: str, x: Value, y: Value) -> Value:
+    op = _OPS[name][{"i": 0, "f": 2}.get(x.dtype.kind, 1)]
+    return x.like(f"arith.{op} {x.ssa}, {y.typed}")
+
+
+def _find_type(name: str, a: Type, b: Type) -> Type:
+    """The type in which an operator computes, which is also that of its result."""
+    dtype, weak = result_type(a, b)
+    dtype.check_computable()
+    if name == "div" and dtype.kind != "f":
+        return Type(float64, weak)
+    if dtype.kind == "f" and name in (*_BITWISE, "shl", "shr"):
+        given = f"{a.dtype.name} and {b.dtype.name}"
+        raise TypeError(f"this operator needs integers of one type, not {given}; use .to()")
+    if dtype is not bool_ or name in _BITWISE:
+        return Type(dtype, weak)
+    if name == "sub" and not weak:
+        raise TypeError("NumPy's bools cannot be subtracted; use ^, or .to(gmem.int32)")
+    return Type(index if weak else bool_ if name in ("add", "mul") else int8, weak)
+
+
+def _divide_floats(x: Value, y: Value) -> tuple[Value, Value]:
+    """`divmod`. The floor of a rounded quotient could be one too many, as for 1 // 0.1."""
+
+    def copy_sign(sign: Value) -> Value:
+        zero = constant(0, x.dtype).broadcast(x.length)
+        return x.like(f"math.copysign {zero.ssa}, {sign.typed}")
+
+    rest = _emit("mod", x, y)
+    is_off = (rest != 0) & ((rest < 0) != (y < 0))
+    near = (x - rest) / y
+    near = select(is_off, near - 1, near)
+    floor = x.like(f"math.floor {near.typed}")
+    quotient = select(near != 0, select(near - floor > 0.5, floor + 1, floor), copy_sign(x / y))
+    rest = select(rest != 0, select(is_off, rest + y, rest), copy_sign(y))
+    return select(y == 0, x / y, quotient), rest
+
+
+def _raise_by_squaring(base: Value, exponent: int) -> Value:
+    if exponent < 2:
+        return base if exponent else base.like(f"arith.constant {_spell_one(base)} : {base.type}")
+    half = _raise_by_squaring(base, exponent // 2)
+    return half * half * base if exponent % 2 else half * half
+
+
+def _spell_one(value: Value) -> str:
+    one = "1.0" if value.dtype.kind == "f" else "1"
+    return f"dense<{one}>" if value.length else one
+
+
+def _raise_integer(base: Value, exponent: Value) -> Value:
+    """`base ** exponent` in a loop over the exponent's bits. It wraps, as NumPy's does."""
+    builder, one = current(), _raise_by_squaring(base, 0)
+    types = ", ".join([base.type] * 3)
+
+    def start() -> list[Value]:
+        return [Value(builder.fresh(), base.dtype, base.length) for _ in range(3)]
+
+    with builder.inside(Region()) as head:
+        tested = start()
+        more = (tested[2] > 0).max()
+        builder.emit(f"scf.condition({more.ssa}) {', '.join(v.ssa for v in tested)} : {types}")
+    with builder.inside(Region()) as body:
+        result, square, bits = start()
+        declared = ", ".join(value.typed for value in (result, square, bits))
+        after = select(bits & 1 != 0, result * square, result), square * square, bits >> 1
+        builder.emit(f"scf.yield {', '.join(value.ssa for value in after)} : {types}")
+    firsts = zip(tested, (one, base, exponent), strict=True)
+    first = ", ".join(f"{name.name} = {value.ssa}" for name, value in firsts)
+    text = f"scf.while ({first}) : ({types}) -> ({types}) {{{head}}} do {{^bb0({declared}):{body}}}"
+    return Value(builder.emit(text, 3)[0], base.dtype, base.length, layout=base.layout)
+
+
+def _power(x: Value, y: Value, given: Any) -> Value:
+    known = None if isinstance(given, Value) else given
+    if x.dtype.kind == "f":
+        wide = float32 if x.dtype.bits < 32 else x.dtype
+        base = cast(x, wide)
+        if known is not None and known in range(9):
+            return cast(_raise_by_squaring(base, int(known)), x.dtype)
+        return cast(base.like(f"math.powf {base.ssa}, {cast(y, wide).typed}"), x.dtype)
+    message = "an integer has no negative power; convert it to a float"
+    if known is not None and known < 0:
+        raise ValueError(message)
+    if known is not None:
+        return _raise_by_squaring(x, int(known))
+    if current().checks:
+        expect((y >= 0).min(), message)
+    return _raise_integer(x, y)
+
+
+def _compute(name: str, x: Value, y: Value, given: Operand) -> Value:
+    """An operator on two values of one NumPy type. `given` is what `y` was made from."""
+    if name == "pow":
+        return _power(x, y, given)
+    if x.dtype is bool_:
+        return _emit({"add": "or", "mul": "and"}.get(name, name), x, y)
+    if name not in ("floordiv", "mod"):
+        return _emit(name, x, y)
+    if x.dtype.kind == "f":
+        wide = float32 if x.dtype.bits < 32 else x.dtype
+        return cast(_divide_floats(cast(x, wide), cast(y, wide))[name == "mod"], x.dtype)
+    if isinstance(given, int) and given > 0 and given.bit_count() == 1:
+        return x & (given - 1) if name == "mod" else x >> (given.bit_length() - 1)
+    result = _emit(name, x, y)
+    if name == "floordiv" or x.dtype.kind == "u":
+        return result
+    # The remainder has the divisor's sign.
+    return select((result != 0) & ((result < 0) != (y < 0)), result + y, result)
+
+
+def _find_if_whole(name: str, a: Operand, b: Operand, result: Value) -> Value:
+    """Whether the result of two Python ints is all there."""
+    whole_a, whole_b = get_is_whole(a), get_is_whole(b)
+    x, y, z = (cast(operand, _INT128) for operand in (a, b, result))
+    if name == "shl":
+        return whole_a & whole_b & (result >> cast(b, result.dtype) == cast(a, result.dtype))
+    is_whole = whole_a & whole_b & (_emit(name, x, y) == z)
+    return is_whole | (whole_a & (x >= 0)) | (whole_b & (y >= 0)) if name == "and" else is_whole
+
+
+def _combine_python_ints(name: str, dtype: DType, a: Operand, b: Operand) -> Value:
+    """An operator whose low 64 bits need only those of its operands."""
+    for operand in (a, b):
+        if isinstance(operand, int) and not -(2**63) <= operand < 2**64:
+            raise OverflowError(f"{operand} does not fit in 64 bits")
+        if name == "and" and isinstance(operand, int) and 0 <= operand < 2**63:
+            dtype = index
+    exact = _emit(name, cast(a, dtype), cast(b, dtype))
+    result = retag(exact, True)
+    if current().checks:
+        result.is_whole = _find_if_whole(name, a, b, exact)
+    return result
+
+
+def _raise_python_int(dtype: DType, a: Any, b: Any) -> Value:
+    """A Python int to a power, which is a float if that is negative."""
+    if not isinstance(b, Value):
+        return _binary("pow", a, float(b)) if b < 0 else _raise_by_squaring(a + 0, int(b))
+    real = _binary("pow", retag(cast(a, float64), True), b)
+    result = retag(_raise_integer(cast(a, dtype), cast(b, dtype)), True)
+    if current().checks:
+        # An overflow is off by a multiple of 2 ** 64, which no rounding comes near.
+        result.is_whole = abs(real - cast(result, float64)) < 2.0**62
+    return merge([(b < 0, real), (b >= 0, result)])
+
+
+def _is_large_int(operand: Any) -> bool:
+    """Whether an operand is a Python int that may be infinite as a float16."""
+    if has_choice(operand) or not get_type(operand).is_python_int:
+        return False
+    return isinstance(operand, Value) or abs(operand) >= 65520
+
+
+def _widen_half(operand: Operand) -> Value:
+    """A float16 operand as a float32, or a Python int that is too large for one."""
+    rounded = cast(cast(operand, float16), float32)
+    if not _is_large_int(operand):
+        return rounded
+    return select(abs(rounded) == math.inf, cast(operand, float32), rounded)
+
+
+def _binary(name: str, a: Operand, b: Operand) -> Value:
+    types = {_find_type(name, s, t) for s in get_types(a) for t in get_types(b)}
+    dtype, weak = type_ = next(iter(types))
+    if has_choice(a, b) and (len(types) > 1 or weak):
+        return for_each_case(functools.partial(_binary, name), a, b)
+    if type_.is_python_int:
+        if name == "mod" and isinstance(b, int) and b > 0 and b.bit_count() == 1:
+            name, b = "and", b - 1
+        if name in (*_BITWISE, "add", "sub", "mul", "shl"):
+            return _combine_python_ints(name, dtype, a, b)
+        if name == "pow":
+            return _raise_python_int(dtype, a, b)
+    if dtype is float16 and (_is_large_int(a) or _is_large_int(b)):
+        return cast(_binary(name, _widen_half(a), _widen_half(b)), float16)
+    x, y = unify(Type(dtype), a, b, as_mask=name in _BITWISE)
+    return retag(_compute(name, x, y, b), weak, x.layout)
+
+
+RULES.update({name: functools.partial(_binary, name) for name in (*_OPS, "pow")})
+
+
+def _unary(name: str, value: Value) -> Value:
+    if has_choice(value):
+        return for_each_case(functools.partial(_unary, name), value)
+    value.dtype.check_computable()
+    if value.dtype.kind == "f":
+        if name == "invert":
+            raise TypeError(f"`~` needs an integer or a bool, not {value!r}")
+        if name == "round":
+            return to_int(value.like(f"math.roundeven {value.typed}"))
+        op = {"neg": "arith.negf", "abs": "math.absf"}.get(name)
+        return value.like(f"{op} {value.typed}") if op else value
+    if value.dtype is bool_ and value.weak:
+        result = _unary(name, value + 0)
+        result.is_inverted_bool = name == "invert"
+        return result
+    if value.dtype is bool_ and name in ("neg", "round"):
+        raise TypeError("NumPy's bools are not numbers here; use ~, or .to(gmem.int32)")
+    if name == "round":
+        return to_int(value)
+    if name == "invert":
+        return value ^ -1 if value.weak else value ^ constant(-1, value.dtype)
+    if name == "neg":
+        return 0 - value
+    if name == "pos" or value.dtype.kind != "i":
+        return value
+    if value.weak:
+        return merge([(value < 0, 0 - value), (value >= 0, value)])
+    return value.like(f"arith.maxsi {value.ssa}, {(0 - value).typed}")
+
+
+RULES.update({n: functools.partial(_unary, n) for n in ("pos", "neg", "invert", "abs", "round")})
+
+
+def to_int(value: Value) -> Value:
+    """`int(value)`."""
+    if has_choice(value):
+        return for_each_case(to_int, value)
+    if get_type(value).is_python_int:
+        return value
+    result = retag(cast(value, uint64 if value.dtype is uint64 else index), True, value.layout)
+    if value.dtype.kind == "f" and current().checks and not value.length:
+        wide = cast(value, float64)
+        result.is_whole = (wide >= -(2.0**63)) & (wide < 2.0**63)
+    return result
+
+
+def to_float(value: Value) -> Value:
+    """`float(value)`."""
+    return retag(cast(value, float64), True, value.layout)
+
+
+def _extreme(name: str, a: Operand, b: Operand) -> Value:
+    if has_choice(a, b):
+        return for_each_case(functools.partial(_extreme, name), a, b)
+    dtype = result_type(get_type(a), get_type(b)).dtype
+    dtype.check_computable()
+    x, y = unify(Type(dtype), a, b)
+    suffix = {"i": "si", "f": "numf"}.get(dtype.kind, "ui")
+    return x.like(f"arith.{name}{suffix} {x.ssa}, {y.typed}")
+
+
+@rule("maximum")
+def maximum(a: Operand, b: Operand) -> Value:
+    """The larger of two operands, element by element. A NaN loses to a number."""
+    return _extreme("max", a, b)
+
+
+@rule("minimum")
+def minimum(a: Operand, b: Operand) -> Value:
+    """The smaller of two operands, element by element. A NaN loses to a number."""
+    return _extreme("min", a, b)

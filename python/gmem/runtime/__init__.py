@@ -1,0 +1,1 @@
+"""Arguments, the cache and launches."""
