@@ -12,8 +12,13 @@ examples = sorted((root / "docs/examples").glob("*.py"))
 assert len(examples) > 5
 for example in examples:
     subprocess.run([sys.executable, example], check=True)
-for page in ("README.md", "docs/tutorial.md"):
-    script.write_text(
-        "\n".join(re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S))
-    )
+IMPORTS = "import numpy as np\nimport gmem\nfrom gmem import warp\n"
+for page, start in [
+    ("README.md", ""),
+    ("docs/tutorial.md", ""),
+    ("docs/reference/python.md", IMPORTS),
+]:
+    blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S)
+    assert blocks, page
+    script.write_text("\n".join([start, *blocks]))
     subprocess.run([sys.executable, script], check=True)

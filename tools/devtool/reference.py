@@ -1,10 +1,12 @@
-"""Generates the op and pass references from ODS."""
+"""Generates the op and pass references from ODS, and gathers the Python reference."""
 
 import re
 import subprocess
+import sys
 from pathlib import Path
 
-from . import ROOT
+from . import BUILD, ROOT
+from .python_reference import make_python_reference
 
 NOTICE = "<!-- Generated from include/gmem by `tools/dev docs`. -->\n\n"
 PASSES = [
@@ -42,7 +44,10 @@ def make_references(prefix: Path) -> dict[Path, str]:
     }
     passes = (generate(prefix, f"{folder}/Passes.td", "-gen-pass-doc") for folder in PASSES)
     pages["passes"] = "\n".join(["# Passes\n", *passes])
-    return {ROOT / f"docs/reference/{name}.md": NOTICE + text for name, text in pages.items()}
+    pages = {name: NOTICE + text for name, text in pages.items()}
+    sys.path.append(str(BUILD / "python"))
+    pages["python"] = make_python_reference()
+    return {ROOT / f"docs/reference/{name}.md": text for name, text in pages.items()}
 
 
 def write_references(prefix: Path) -> None:
