@@ -11,6 +11,7 @@ from .bundle import make_bundle
 from .lint import lint
 from .reference import write_references
 from .setup import build, find_filecheck, install_with_apt
+from .versions import VERSIONS, check_version
 from .wheel import check_wheel, make_wheel
 
 COMMANDS = {
@@ -18,6 +19,7 @@ COMMANDS = {
     "test": "build and run every test; further options go to lit",
     "build": "install what is missing, and build every part",
     "wheel": "build the Python wheel in build/wheel, and test it in a fresh environment",
+    "versions": "run the tests of the Python language on Python 3.10 to 3.13",
     "bundle": "pack the tests and benchmarks for a GPU host",
     "lint": "run the formatters' checks and the linters",
     "format": "format all code",
@@ -82,6 +84,8 @@ def main() -> int:
         return not all(lint().values())
     if options.command == "wheel":
         return not check_wheel(make_wheel(prefix))
+    if options.command == "versions":
+        return not all(list(map(check_version, VERSIONS)))
     if options.command == "demo":
         demo()
     elif options.command == "bundle":

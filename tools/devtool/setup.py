@@ -86,30 +86,20 @@ def find_mlir() -> Path | None:
     return None
 
 
-def install_with_conda() -> None:
+def create_conda_environment(folder: Path, packages: list[str]) -> None:
     conda = next(filter(None, map(shutil.which, ["micromamba", "mamba", "conda"])), None)
     if not conda:
         sys.exit(
-            "error: this system has no MLIR 22 package. Install micromamba, or set MLIR_DIR, and run this again."
+            f"error: this system lacks {packages[0]}. Install it or micromamba, and run this again."
         )
-    say(f"installing {' '.join(CONDA_PACKAGES)} from conda-forge into build/conda")
-    run(
-        conda,
-        "create",
-        "-y",
-        "-p",
-        CONDA,
-        "--override-channels",
-        "-c",
-        "conda-forge",
-        *CONDA_PACKAGES,
-        quiet=True,
-    )
+    say(f"installing {' '.join(packages)} from conda-forge into {folder.relative_to(ROOT)}")
+    options = ["-y", "-p", str(folder), "--override-channels", "-c", "conda-forge"]
+    run(conda, "create", *options, *packages, quiet=True)
 
 
 def set_up_mlir() -> Path:
     if not find_mlir() and not install_with_apt([*DEBIAN_MLIR, *DEBIAN_LIBRARIES]):
-        install_with_conda()
+        create_conda_environment(CONDA, CONDA_PACKAGES)
     prefix = find_mlir() or sys.exit(
         "error: MLIR 22 was installed, but cannot be found; set MLIR_DIR"
     )
