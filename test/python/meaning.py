@@ -121,6 +121,7 @@ refused(CHOSEN, "for part in [x[0:], x[1:]]:\n  if part[0] > 0: break\ny[0] = pa
 refused(CHOSEN, "y[0] = pick(n, x, y)[0]")
 refused(CHOSEN, "kind = 'min' if n else 'max'")
 refused("items added or removed", "a = []\nif n: a.append(1)\ny[0] = len(a)")
+refused("use a list or a vector", "a = np.zeros(2)\nif n: a[0] = 1")
 refused("loop with gmem.unroll", "a = []\nfor i in range(n): a.append(1)")
 
 

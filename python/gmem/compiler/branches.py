@@ -21,6 +21,7 @@ from .state import (
     Variables,
     get_keys,
     have_same_items,
+    watch_others,
 )
 
 _ONE_PATH = Unset("is set on only one path of an `if`; give it a value before")
@@ -33,13 +34,17 @@ _CHANGED = Unset(
 @contextmanager
 def run_time_region() -> Iterator[Region]:
     """Traces into a region that may run any number of times."""
-    trace = TRACE.get()
+    trace, has_changed = TRACE.get(), watch_others()
     trace.depth += 1
     try:
         with current().inside(Region()) as region:
             yield region
     finally:
         trace.depth -= 1
+    if has_changed():
+        raise TypeError(
+            "a run-time branch or loop cannot change a NumPy array or a deque; use a list or a vector"
+        )
 
 
 def check_scalar(condition: Operand) -> Value:

@@ -6,9 +6,11 @@ saved before it, and put back before the second.
 
 from __future__ import annotations
 
+import array
 import copy
 import operator
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import Any
@@ -67,22 +69,40 @@ def _is_users(item: object) -> bool:
     return not is_ours and not isinstance(item, type) and hasattr(item, "__dict__")
 
 
-def find_containers(roots: Iterable[object]) -> Iterator[Any]:
-    """The lists, dictionaries and sets that can be reached. Attributes count as a dictionary."""
+def _find_all(roots: Iterable[object]) -> Iterator[Any]:
     pending, seen = list(roots), set()
     while pending:
         item = pending.pop()
         if id(item) in seen:
             continue
         seen.add(id(item))
-        if isinstance(item, list | dict | set):
-            yield item
+        yield item
         if isinstance(item, list | tuple | dict):
             pending += item.values() if isinstance(item, dict) else item
         elif isinstance(item, Partial):
             pending.append(item.item)
         elif _is_users(item):
             pending.append(vars(item))
+
+
+def find_containers(roots: Iterable[object]) -> Iterator[Any]:
+    """The lists, dictionaries and sets that can be reached. Attributes count as a dictionary."""
+    return (item for item in _find_all(roots) if isinstance(item, list | dict | set))
+
+
+def watch_others() -> Callable[[], bool]:
+    """What tells whether a container that no `Snapshot` saves, such as an array, has changed."""
+
+    def read(item: Any) -> object:
+        return [*map(id, item)] if isinstance(item, deque | bytearray) else item.tobytes()
+
+    others = [
+        (item, read(item))
+        for item in _find_all(TRACE.get().roots)
+        if isinstance(item, deque | bytearray | array.array)
+        or hasattr(type(item), "__array_finalize__")
+    ]
+    return lambda: any(read(item) != then for item, then in others)
 
 
 def have_same_items(a: Any, b: Any) -> bool:

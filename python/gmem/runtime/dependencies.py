@@ -30,7 +30,7 @@ _MISSING = object()
 _MAPPINGS = (dict, MappingProxyType, ChainMap, UserDict)
 _CHANGEABLE = (list, set, deque, UserList, *_MAPPINGS)
 #: With one of these, code can read an attribute that it does not name.
-_REFLECTIVE = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter", "copy", "replace"}
+_REFLECTIVE = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter"}
 
 
 def _get_names(code: CodeType) -> set[str]:
