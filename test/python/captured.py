@@ -48,6 +48,8 @@ for holder, place, expression in [
     (collections.deque([0]), "c[0]", "c[0]"),
     (types.SimpleNamespace(inner=[types.SimpleNamespace()]), "c.inner[0].n", "c.inner[0].n"),
     (types.SimpleNamespace(), "c.by_name", "getattr(c, 'by_' + 'name')"),
+    (np.array([[0], None], object), "c[0][0]", "c[0][0]"),
+    (types.ModuleType("settings"), "c.number", "getattr(c, 'number')"),
     (Slotted(), "c.number", "c.number"),
     (Indexed(), "c.hidden", "c[0]"),
     (lambda: None, "c.attribute", "c.attribute"),

@@ -43,7 +43,8 @@ def run_time_region() -> Iterator[Region]:
         trace.depth -= 1
     if has_changed():
         raise TypeError(
-            "a run-time branch or loop cannot change a NumPy array or a deque; use a list or a vector"
+            "a run-time branch or loop cannot change a NumPy array, a deque, a slot or a"
+            " closure's variable; use a list or a vector"
         )
 
 

@@ -13,6 +13,7 @@ from typing import Any
 from ..errors import CompileError
 from .builtins import BUILTINS
 from .expressions import COMPREHENSIONS, compile_expression
+from .state import read_cell
 
 
 def find_assigned(node: ast.AST) -> Iterator[str]:
@@ -76,10 +77,9 @@ class Source:
         outer = {name: scope[name] for name in self.outer_names if name in scope}
         cells = self.function.__closure__ or ()
         for name, cell in zip(self.function.__code__.co_freevars, cells, strict=True):
-            try:
-                outer[name] = cell.cell_contents
-            except ValueError:
-                outer.pop(name, None)
+            outer[name] = read_cell(cell)
+            if outer[name] is cell:
+                del outer[name]
         return outer
 
     def compile(self, node: ast.expr, is_test: bool) -> CodeType:

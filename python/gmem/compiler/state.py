@@ -13,6 +13,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass, field
+from types import CellType, FunctionType, MemberDescriptorType
 from typing import Any
 
 #: True once the rest of a block is to be skipped, as after `continue`.
@@ -90,19 +91,42 @@ def find_containers(roots: Iterable[object]) -> Iterator[Any]:
     return (item for item in _find_all(roots) if isinstance(item, list | dict | set))
 
 
+def _read_other(item: Any) -> list[object] | bytes | None:
+    """The contents of what can change, but is not saved by a `Snapshot`."""
+    if isinstance(item, bytearray | array.array) or hasattr(type(item), "__array_finalize__"):
+        return item.tobytes() if hasattr(item, "tobytes") else bytes(item)
+    if isinstance(item, FunctionType):
+        return [read_cell(cell) for cell in item.__closure__ or ()] or None
+    if isinstance(item, deque):
+        return [item, *item]
+    return [getattr(item, name, None) for name in get_slots(item)] or None
+
+
 def watch_others() -> Callable[[], bool]:
-    """What tells whether a container that no `Snapshot` saves, such as an array, has changed."""
+    """What tells whether an array, a deque, a slot or a closure's variable has changed."""
+    watched = ((item, _read_other(item)) for item in _find_all(TRACE.get().roots))
+    others = [(item, then) for item, then in watched if then is not None]
 
-    def read(item: Any) -> object:
-        return [*map(id, item)] if isinstance(item, deque | bytearray) else item.tobytes()
+    def has_changed(item: object, then: object) -> bool:
+        now = _read_other(item)
+        return now != then if isinstance(now, bytes) else not have_same_items(now, then)
 
-    others = [
-        (item, read(item))
-        for item in _find_all(TRACE.get().roots)
-        if isinstance(item, deque | bytearray | array.array)
-        or hasattr(type(item), "__array_finalize__")
-    ]
-    return lambda: any(read(item) != then for item, then in others)
+    return lambda: any(has_changed(*pair) for pair in others)
+
+
+def read_cell(cell: CellType) -> object:
+    """The value of a closure's variable, or the cell itself if that has none yet."""
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return cell
+
+
+def get_slots(value: object) -> Iterator[str]:
+    """The names of the attributes that are kept outside `__dict__`."""
+    for kind in type(value).__mro__:
+        if "__slots__" in vars(kind):
+            yield from (n for n, m in vars(kind).items() if isinstance(m, MemberDescriptorType))
 
 
 def have_same_items(a: Any, b: Any) -> bool:

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import numbers
 import struct
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from typing import Any
 
+from ..compiler.state import get_slots
 from ..language.dtypes import DType, is_numpy_scalar
 
 #: Types whose equal values cannot be told apart.
@@ -26,13 +27,6 @@ class Held:
 
     def __hash__(self) -> int:
         return 0
-
-
-def get_slots(value: object) -> Iterator[str]:
-    """The names of the attributes that are kept outside `__dict__`."""
-    for kind in type(value).__mro__:
-        if "__slots__" in vars(kind):
-            yield from (n for n, m in vars(kind).items() if type(m).__name__ == "member_descriptor")
 
 
 def freeze(value: Any, outer: tuple[int, ...] = ()) -> object:

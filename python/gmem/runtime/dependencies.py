@@ -15,7 +15,6 @@ from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Callable, Iterable, Mapping
 from types import (
     BuiltinMethodType,
-    CellType,
     CodeType,
     FunctionType,
     MappingProxyType,
@@ -24,7 +23,7 @@ from types import (
 )
 from typing import Any
 
-from .constants import get_slots
+from ..compiler.state import get_slots, read_cell
 
 _MISSING = object()
 _MAPPINGS = (dict, MappingProxyType, ChainMap, UserDict)
@@ -35,7 +34,8 @@ _REFLECTIVE = {"getattr", "vars", "__dict__", "asdict", "astuple", "attrgetter"}
 
 def _get_names(code: CodeType) -> set[str]:
     inner = (_get_names(c) for c in code.co_consts if isinstance(c, CodeType))
-    return set(code.co_names).union(*inner)
+    # A string may be a name for `getattr`.
+    return {*code.co_names, *(c for c in code.co_consts if isinstance(c, str))}.union(*inner)
 
 
 def _get_package(value: object) -> str:
@@ -64,13 +64,6 @@ def _get_parts(value: Any) -> Iterable[Any]:
         return [getattr(value, "fget", None), getattr(value, "func", None)]
     is_wrapper = callable(value) or isinstance(value, classmethod)
     return [getattr(value, "__wrapped__", None)] if is_wrapper else []
-
-
-def _read_cell(cell: CellType) -> object:
-    try:
-        return cell.cell_contents
-    except ValueError:
-        return _MISSING
 
 
 def _find_reader(value: Any) -> Callable[[], object] | None:
@@ -113,6 +106,8 @@ class Dependencies:
             self._containers.append((value, _get_items(value)))
         if read := _find_reader(value):
             self._bits.append((read, read()))
+            if getattr(getattr(value, "dtype", None), "kind", "") == "O":
+                self._pending += value.flat
             return
         self._pending += _get_parts(value)
         if isinstance(value, ModuleType | type | FunctionType) and _is_library(value):
@@ -131,7 +126,7 @@ class Dependencies:
             if getattr(function, name):
                 self._watch_object(functools.partial(getattr, function, name))
         for cell in function.__closure__ or ():
-            self._watch_object(functools.partial(_read_cell, cell))
+            self._watch_object(functools.partial(read_cell, cell))
 
     def _is_named(self, name: object, owner: object) -> bool:
         if isinstance(owner, ModuleType) or not isinstance(name, str):
