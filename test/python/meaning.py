@@ -3,7 +3,7 @@
 # RUN: rm -rf %t && env GMEM_CACHE_DIR=%t %python %s
 
 import re
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
 from numpy.testing import assert_array_equal, assert_raises_regex
@@ -35,12 +35,23 @@ class Pair(NamedTuple):
     high: int
 
 
-def make(body, is_kernel=True):
+class Slotted:
+    __slots__ = ("total",)
+
+    def add(self, number):
+        self.total = getattr(self, "total", 0) + number
+
+
+def make(body, is_kernel=True, **options):
     """`k(y, x, n)`, whose body is the last lines of its source."""
     source = HELPERS + "def k(y, x, n):\n" + "".join(f"    {line}\n" for line in body.split("\n"))
-    scope = define(source, gmem=gmem, warp=warp, np=np, Pair=Pair, STEP=10, TABLE=[1, 2])
+    scope = define(
+        source, gmem=gmem, warp=warp, np=np, Pair=Pair, Slotted=Slotted, STEP=10, TABLE=[1, 2]
+    )
     if is_kernel:
-        scope.update({name: gmem.jit(scope[name]) for name in ("pick", "find", "bump", "k")})
+        scope.update(
+            {name: gmem.jit(scope[name], **options) for name in ("pick", "find", "bump", "k")}
+        )
     return scope["k"]
 
 
@@ -89,6 +100,14 @@ refused("no negative power", "y[0] = x[0] ** (n - 4)")
 refused("use `not`", "y[0] = 1 if ~(n > 0) else 2")
 refused("give a condition as `when`", "y[0] = gmem.load(x, 0, valid=len(x) > 0)")
 
+# index32 narrows positions, and not hashes or masks.
+for form in ["n * 2654435761 % 1000", "x[0] & ((1 << n) - 1)", "n * 1103515245 >> 16", "n**9 // 7"]:
+    y, x = np.zeros(1), np.uint32([2**32 - 1])
+    make(f"y[0] = {form}", index32=True)[1, 1](y, x, 31)
+    assert y[0] == eval(form, {"n": 31, "x": x}), form
+with assert_raises_regex(gmem.LaunchError, "with index32"):
+    make("y[0] = n * n // 7", index32=True)[1, 1](y, x, 10**5)
+
 # Syntax and built-ins.
 assert run("if 0 <= gmem.atomic('add', y, 0, 1) < 5: y[1] = 1").tolist() == [1, 1]
 agrees("y[0] = len(x[-n:]); y[1] = x[n - 3] + x[-1]", [4, 5, 6, 7], 0, 1, 3, 6)
@@ -122,6 +141,7 @@ refused(CHOSEN, "y[0] = pick(n, x, y)[0]")
 refused(CHOSEN, "kind = 'min' if n else 'max'")
 refused("items added or removed", "a = []\nif n: a.append(1)\ny[0] = len(a)")
 refused("use a list or a vector", "a = np.zeros(2)\nif n: a[0] = 1")
+refused("use a list or a vector", "a = Slotted()\nfor i in range(n): a.add(1)")
 refused("loop with gmem.unroll", "a = []\nfor i in range(n): a.append(1)")
 
 
@@ -134,6 +154,7 @@ def has_float64(body, dtype):
 for dtype in ("i1", "i4", "f2", "f4"):
     for body in [
         "y[0] = x[0] / len(x) + gmem.thread_id() * 0.1",
+        "t = gmem.thread_id()\ny[0] = x[0] * gmem.cos(t * 10000.0 ** (-2 * t / len(x)), fast=True)",
         "y[0] = max(x[0] * 0.5, 1.5) / gmem.int32(n)",
         "t = 0\nfor i in range(n): t += x[i] / 3\ny[0] = gmem.sqrt(t / len(x))",
         "t = 0.0\nfor i in range(n): t += x[i] * y[i]\ny[0] = t * 2.5 if n else 0",
@@ -151,6 +172,15 @@ def narrow(y, n: gmem.int32):
     y[0] = n
 
 
+@gmem.jit
+def checked(y: Annotated[gmem.Array, gmem.int32], n: Annotated[gmem.Value, gmem.int8]):
+    y[0] = n
+
+
+with assert_raises_regex(ValueError, "200 does not fit in int8"):
+    checked[1, 1](np.zeros(1, "i4"), 200)
+with assert_raises_regex(TypeError, "expects .*int32"):
+    checked[1, 1](np.zeros(1, "f4"), 1)
 with assert_raises_regex(ValueError, "argument 'n' of narrow: 4294967301 does not fit in int32"):
     narrow[1, 1](np.zeros(1, "i4"), 2**32 + 5)
 

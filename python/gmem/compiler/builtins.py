@@ -191,12 +191,23 @@ _CONVERSIONS: dict[object, Callable[[Value], Value]] = {
 }
 
 
+def _call_ufunc(function: Any, *arguments: Any, **keywords: Any) -> Any:
+    if not _is_known(arguments):
+        raise TypeError(
+            f"NumPy's {function.__name__} cannot take a run-time value; use an operator, or a"
+            " function such as gmem.sqrt"
+        )
+    return function(*arguments, **keywords)
+
+
 def get_callee(function: Any) -> Any:
     """What calling `function` means. Types keep their identity, and so differ only when called."""
     if function is repr or function is ascii or function is format or function is str:
         return lambda *arguments, **keywords: function(*known(arguments), **keywords)
     if function is type:
         return lambda item: type(item) if not isinstance(item, Value | Array) else known(item)
+    if type(function).__name__ == "ufunc":
+        return functools.partial(_call_ufunc, function)
     if not isinstance(function, type):
         return function
     convert = _CONVERSIONS.get(function)

@@ -29,6 +29,11 @@ class Range:
 
     def fix(self) -> range:
         """The range, whose bounds must be constants."""
+        if any(isinstance(n, Value) for n in (self.start, self.stop, self.step)):
+            raise TypeError(
+                "a range with a run-time bound can only be looped over directly, by a `for`"
+                " statement; use a negative step or a counter, or make the bound a gmem.constexpr"
+            )
         return range(self.start, self.stop, self.step)
 
     def __iter__(self) -> Iterator[int]:

@@ -56,9 +56,10 @@ def build_module(
     parameters: Sequence[Parameter],
     threads: tuple[int, int, int] | None,
     checks: bool,
+    index32: bool,
 ) -> tuple[str, set[str]]:
     """The MLIR text, and the arrays that the kernel stores to."""
-    builder, tree = Builder(threads, checks), source.tree
+    builder, tree = Builder(threads, checks, index32), source.tree
     builder.statement = (source.filename, tree.lineno, tree.col_offset)
     location = f"loc({quote(source.filename)}:{tree.lineno}:1)"
     token = TRACE.set(Trace())

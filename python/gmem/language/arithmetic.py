@@ -8,9 +8,9 @@ from typing import Any
 
 from .builder import Region, current
 from .choices import for_each_case, get_is_whole, get_types, has_choice, merge
-from .conversions import cast, constant, get_type, retag, select, unify
-from .dtypes import DType, bool_, float16, float32, float64, index, int8, uint64
-from .promotion import Type, result_type
+from .conversions import cast, constant, fit, get_type, retag, select, unify
+from .dtypes import DType, bool_, float16, float32, float64, index, int8, int32, int64, uint64
+from .promotion import Type, promote, result_type
 from .values import RULES, Operand, Value, expect, rule
 
 #: Each operator's op for signed integers, unsigned integers and floats.
@@ -153,6 +153,13 @@ def _find_if_whole(name: str, a: Operand, b: Operand, result: Value) -> Value:
     return is_whole | (whole_a & (x >= 0)) | (whole_b & (y >= 0)) if name == "and" else is_whole
 
 
+def _looks_wide(name: str, a: Operand, b: Operand) -> bool:
+    """Whether this is more likely a hash or a mask than a position, which `index32` narrows."""
+    if name == "shl" and (isinstance(b, Value) or int(b) >= 20):  # type: ignore[call-overload]
+        return True
+    return any(isinstance(operand, int) and abs(operand) >= 2**20 for operand in (a, b))
+
+
 def _combine_python_ints(name: str, dtype: DType, a: Operand, b: Operand) -> Value:
     """An operator whose low 64 bits need only those of its operands."""
     for operand in (a, b):
@@ -160,17 +167,25 @@ def _combine_python_ints(name: str, dtype: DType, a: Operand, b: Operand) -> Val
             raise OverflowError(f"{operand} does not fit in 64 bits")
         if name == "and" and isinstance(operand, int) and 0 <= operand < 2**63:
             dtype = index
+    if dtype is index and current().index32 and _looks_wide(name, a, b):
+        dtype = int64
     exact = _emit(name, cast(a, dtype), cast(b, dtype))
     result = retag(exact, True)
     if current().checks:
         result.is_whole = _find_if_whole(name, a, b, exact)
+        if dtype is index and current().index32:
+            result.is_whole &= cast(exact, int32) == cast(exact, int64)
     return result
 
 
 def _raise_python_int(dtype: DType, a: Any, b: Any) -> Value:
     """A Python int to a power, which is a float if that is negative."""
     if not isinstance(b, Value):
-        return _binary("pow", a, float(b)) if b < 0 else _raise_by_squaring(a + 0, int(b))
+        return (
+            _binary("pow", a, float(b))
+            if b < 0
+            else _raise_by_squaring(retag(fit(a, dtype), True), int(b))
+        )
     real = _binary("pow", retag(cast(a, float64), True), b)
     result = retag(_raise_integer(cast(a, dtype), cast(b, dtype)), True)
     if current().checks:
@@ -204,6 +219,8 @@ def _binary(name: str, a: Operand, b: Operand) -> Value:
             name, b = "and", b - 1
         if name in (*_BITWISE, "add", "sub", "mul", "shl"):
             return _combine_python_ints(name, dtype, a, b)
+        if dtype is index and current().index32 and (name == "pow" or _looks_wide(name, a, b)):
+            dtype = int64
         if name == "pow":
             return _raise_python_int(dtype, a, b)
     if dtype is float16 and (_is_large_int(a) or _is_large_int(b)):
@@ -254,7 +271,10 @@ def to_int(value: Value) -> Value:
         return for_each_case(to_int, value)
     if get_type(value).is_python_int:
         return value
-    result = retag(cast(value, uint64 if value.dtype is uint64 else index), True, value.layout)
+    dtype = uint64 if value.dtype is uint64 else index
+    if dtype is index and current().index32 and promote(value.dtype, int32) is not int32:
+        dtype = int64
+    result = retag(cast(value, dtype), True, value.layout)
     if value.dtype.kind == "f" and current().checks and not value.length:
         wide = cast(value, float64)
         result.is_whole = (wide >= -(2.0**63)) & (wide < 2.0**63)

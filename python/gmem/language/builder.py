@@ -43,8 +43,8 @@ class Region:
 class Builder:
     """One kernel's ops, with the Python line that each came from."""
 
-    def __init__(self, threads: tuple[int, int, int] | None, checks: bool) -> None:
-        self.threads = threads
+    def __init__(self, threads: tuple[int, int, int] | None, checks: bool, index32: bool) -> None:
+        self.threads, self.index32 = threads, index32
         #: Whether to add the checks that stop the emulator where Python would raise.
         self.checks = checks
         #: The conditions under which the ops now being added count.

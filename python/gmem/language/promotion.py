@@ -42,7 +42,7 @@ def _combine(a: Type, b: Type) -> Type:
     if not a.weak and not b.weak:
         return Type(promote(a.dtype, b.dtype))
     if a.weak and b.weak:
-        return max(a, b, key=lambda t: "biuf".index(t.dtype.kind))
+        return max(a, b, key=lambda t: ("biuf".index(t.dtype.kind), t.dtype is not index))
     number, typed = (a.dtype, b.dtype) if a.weak else (b.dtype, a.dtype)
     # A Python number counts only if it is of a higher kind.
     if _RANKS[number.kind] > _RANKS[typed.kind]:

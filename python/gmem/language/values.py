@@ -63,7 +63,9 @@ def expect(condition: Value, message: str) -> None:
 
 
 def _operator(name: str, swap: bool = False) -> Callable[[Value, Operand], Value]:
-    def method(self: Value, other: Operand) -> Value:
+    def method(self: Value, other: Operand, *modulus: object) -> Value:
+        if modulus:
+            raise TypeError("pow takes no modulus in a kernel; use % in a loop")
         return RULES[name](*((other, self) if swap else (self, other)))
 
     return method
@@ -107,8 +109,9 @@ class Value:
     def ssa(self) -> str:
         """Its name in MLIR."""
         if self.is_whole is not None:
+            limit = "64 bits, or with index32 32" if current().index32 else "64 bits"
             expect(
-                self.is_whole, "a Python int here needs more than 64 bits; mask it, or use .to()"
+                self.is_whole, f"a Python int here needs more than {limit}; mask it, or use .to()"
             )
         return self.bits
 
@@ -196,7 +199,10 @@ class Value:
         raise TypeError(f"this {self!r} is known only at run time{advice}")
 
     def __bool__(self) -> bool:
-        self._refuse("; test it with `if` in a @gmem.jit function, or use gmem.where")
+        self._refuse(
+            ", so only an `if` or `while` statement, `and`, `or` or `a if c else b` in a @gmem.jit"
+            " function can test it; use one of those, or gmem.where"
+        )
 
     def __index__(self) -> int:
         self._refuse(
@@ -250,7 +256,9 @@ class Value:
     __lt__, __le__ = _operator("lt"), _operator("le")
     __gt__, __ge__ = _operator("gt"), _operator("ge")
     __eq__, __ne__ = _operator("eq"), _operator("ne")  # type: ignore[assignment]
-    __hash__ = None  # type: ignore[assignment]
+
+    def __hash__(self) -> int:
+        self._refuse(", so it cannot be a key; index a gmem.vector, or use `if`")
 
 
 class Choice(Value):

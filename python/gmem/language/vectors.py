@@ -113,7 +113,7 @@ def _get_item(value: Value, position: Operand | slice) -> Value:
         if not picks:
             raise IndexError("a slice of a vector cannot be empty")
         text = f"vector.shuffle {value.ssa}, {value.ssa} {picks} : {value.type}, {value.type}"
-        return emit(text, value.dtype, len(picks))
+        return retag(emit(text, value.dtype, len(picks)), False, value.layout)
     types = f"{value.dtype.mlir} from {spell(value.dtype, len(value))}"
     at = _spell_position(value, position)
     return emit(f"vector.extract {value.ssa}[{at}] : {types}", value.dtype)

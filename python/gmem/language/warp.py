@@ -245,7 +245,7 @@ def shuffle(
     choose("mode", mode, Mode)
     text = f"warp.shuffle {mode} {own.ssa}, {source.ssa} {_members(members, width)} : {own.type}"
     result, flag = current().emit(text, 2)
-    moved = Value(result, own.dtype, own.length, own.weak)
+    moved = Value(result, own.dtype, own.length, own.weak, own.layout)
     return (moved, Value(flag, bool_)) if in_range else moved
 
 

@@ -22,11 +22,21 @@ import re
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from typing import Any, SupportsIndex, TypeAlias, overload
+from typing import (
+    TYPE_CHECKING,
+    Annotated,
+    Any,
+    SupportsIndex,
+    TypeAlias,
+    get_args,
+    get_origin,
+    overload,
+)
 
 from ..compiler.module import Parameter, build_module
 from ..compiler.source import Source
 from ..compiler.tracer import trace
+from ..language.arrays import Array, ArrayOf
 from ..language.builder import is_tracing
 from ..language.dtypes import DType
 from . import library
@@ -42,8 +52,12 @@ Extent = tuple[int, int, int]
 DEFAULT_CHIP = "sm_90"
 
 
-class constexpr:
-    """Annotates a parameter whose value the kernel is compiled for."""
+if TYPE_CHECKING:
+    constexpr: TypeAlias = Any
+else:
+
+    class constexpr:
+        """Annotates a parameter whose value the kernel is compiled for."""
 
 
 def _as_extent(what: str, sizes: Any) -> Extent:
@@ -117,12 +131,15 @@ class Kernel:
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
 
     def _resolve(self, annotation: Any) -> Any:
-        if not isinstance(annotation, str):
+        if isinstance(annotation, str):
+            try:
+                annotation = eval(annotation, self._source.function.__globals__)
+            except NameError:
+                return constexpr if annotation.endswith("constexpr") else None
+        if get_origin(annotation) is not Annotated:
             return annotation
-        try:
-            return eval(annotation, self._source.function.__globals__)
-        except NameError:
-            return constexpr if annotation.endswith("constexpr") else None
+        base, detail = get_args(annotation)[:2]
+        return ArrayOf(detail) if base is Array and isinstance(detail, DType) else detail
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not is_tracing():
@@ -172,7 +189,7 @@ class Kernel:
     ) -> tuple[str, set[str]]:
         """The MLIR text for some arguments, and the arrays that it stores to."""
         parameters = list(map(Parameter, self.names, self._annotations, given.kinds))
-        return build_module(self._source, self.symbol, parameters, threads, checks)
+        return build_module(self._source, self.symbol, parameters, threads, checks, self._index32)
 
     def spell_options(self, chip: str, form: str) -> str:
         """The options of the pipeline."""
