@@ -74,6 +74,7 @@ GMEM_EXPORT bool gmemEmulate(GMemKernel *kernel, const GMemLaunch *launch,
 
 /// The same in steps, between which the caller may give up, as on Ctrl-C.
 typedef struct GMemEmulation GMemEmulation;
+// NOLINTNEXTLINE(performance-enum-size): C has no base types for an enum.
 typedef enum { GMEM_FAILED = -1, GMEM_RUNNING, GMEM_FINISHED } GMemProgress;
 
 /// Nothing runs yet. The kernel and the regions' memory must outlive the
