@@ -130,6 +130,7 @@ refused("bool index is a mask", "y[0] = x[n > 0]")
 refused("cannot change 'TABLE'", "TABLE[0] = n")
 
 # What a run-time branch or loop chooses.
+agrees("i = x[0] if n else -2\ny[0] = x[i]; y[1] = len(x[i:])", np.uint16([1, 5, 7]))
 agrees("y[0] = find(x, n)", [5, 0, 3], 0, 1, 3)
 agrees("a = b = [1, 2]\nbump(a, n)\nfor i in range(n): a[1] *= 3\ny[0], y[1] = b")
 agrees("d = {'k': 1}\nif n: d['k'] = x[0]\ny[0] = d['k']")

@@ -42,6 +42,7 @@ def run_python(function, arguments):
 
 def judge(source, argument_sets):
     """One of "agrees", "both raise", "listed difference" and "refused", for the worst set."""
+    warnings.simplefilter("ignore")
     plain, scope = define(source, np=np, gmem=gmem), define(source, np=np, gmem=gmem)
     scope["helper"] = gmem.jit(scope["helper"])
     kernel, verdicts = gmem.jit(scope["function"]), set()
@@ -73,10 +74,17 @@ def run(count, number):
 
     def test(case):
         if len(verdicts) < count and case[0] not in verdicts:
-            verdicts[case[0]] = judge(*case)
+            try:
+                verdicts[case[0]] = judge(*case)
+            except AssertionError as error:
+                # Hypothesis shrinks a failure of a short run. A long one goes on.
+                if count <= 100:
+                    raise
+                verdicts[case[0]] = "WRONG"
+                print(error, flush=True)
 
     options = {"deadline": None, "database": None, "suppress_health_check": list(HealthCheck)}
-    phases = [Phase.generate] + [Phase.shrink] * (count <= 100)
+    phases = [Phase.generate, Phase.shrink]
     while len(verdicts) < count:
         number += 1
         configure = settings(max_examples=count, phases=phases, **options)
@@ -92,4 +100,5 @@ if __name__ == "__main__":
         verdicts = dict(collections.ChainMap(*pool.map(run, [-(-count // parts)] * parts, seeds)))
     tally = collections.Counter(verdicts.values())
     print(f"{len(verdicts)} functions:", ", ".join(f"{v} {n}" for v, n in tally.most_common()))
+    assert not tally["WRONG"]
     assert tally["refused"] < len(verdicts) / 5 and tally["agrees"] > len(verdicts) / 2

@@ -24,7 +24,7 @@ from ..language.conversions import (
     name_dtype,
     retag,
 )
-from ..language.dtypes import bool_, float64, int64
+from ..language.dtypes import bool_, float64, int64, uint64
 from ..language.values import Value
 from .branches import check_scalar, choose
 from .loops import Range
@@ -160,7 +160,7 @@ def _print(*items: object, sep: str | None = None, end: str | None = None) -> No
         if not isinstance(item, Value):
             texts.append(str(known(item)).replace("%", "%%"))
             continue
-        spec = {"f": "%g", "u": "%llu"}.get(item.dtype.kind, "%lld")
+        spec = "%g" if item.dtype.kind == "f" else "%llu" if item.dtype is uint64 else "%lld"
         wide = cast(item, float64 if item.dtype.kind == "f" else int64)
         values += list(wide) if item.length else [wide]
         texts.append(f"[{', '.join([spec] * item.length)}]" if item.length else spec)

@@ -28,6 +28,7 @@ from typing import Any, NoReturn, TypeAlias
 from . import dtypes
 from .arithmetic import maximum, minimum
 from .builder import current
+from .choices import for_each_case, has_choice
 from .conversions import as_index, as_integer, as_stored, cast, get_type, name_dtype
 from .dtypes import DType, DTypeLike, bool_, index, uint8
 from .values import Operand, Value, emit, spell
@@ -207,6 +208,8 @@ class Array:
 
 def _find_end(end: Operand, size: Value) -> Value:
     """The start or the stop of a slice, as a position that is not negative."""
+    if has_choice(end):
+        return for_each_case(lambda case: _find_end(case, size), end)
     if get_type(end).dtype is dtypes.uint64:
         end = minimum(end, cast(size, dtypes.uint64))
     if isinstance(end, int) and end >= 0:

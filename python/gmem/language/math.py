@@ -21,7 +21,8 @@ from __future__ import annotations
 import functools
 from typing import Any, Protocol, overload
 
-from .choices import for_each_case, get_types, has_choice
+from .builder import current
+from .choices import for_each_case, has_choice
 from .conversions import as_value, cast, get_type, unify
 from .dtypes import float32
 from .promotion import Type, promote, result_type
@@ -44,9 +45,9 @@ def _as_floats(*operands: Operand) -> list[Value]:
 
 def _unary(name: str, meaning: str, op: str = "") -> _Function:
     def function(x: Operand, *, fast: bool = False) -> Value:
-        if has_choice(x) and sum(not t.weak for t in get_types(x)) != 1:
-            return for_each_case(functools.partial(function, fast=fast), x)
         own = get_type(x).dtype
+        if has_choice(x) and (own is not float32 or current().has_float64):
+            return for_each_case(functools.partial(function, fast=fast), x)
         if name in ("floor", "ceil") and own.kind != "f":
             return cast(x, own)
         (value,) = _as_floats(x)

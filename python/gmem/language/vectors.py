@@ -84,6 +84,8 @@ def arange(length: int, dtype: DTypeLike = dtypes.index) -> Value:
 
 def count_from_start(position: Operand, size: Callable[[], Operand]) -> Value:
     """A subscript as a position. A negative one counts from the end."""
+    if has_choice(position):
+        return for_each_case(lambda case: count_from_start(case, size), position)
     own = get_type(position)
     if own.dtype is bool_ and not own.weak:
         raise TypeError("a NumPy bool is not an index; convert it with .to(gmem.int32)")
