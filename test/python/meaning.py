@@ -95,6 +95,7 @@ assert run("y[0] = gmem.load(x, 0, 2).sum()", np.uint8([200, 100]))[0] == 300
 assert run("y[0] = (gmem.load(x, 0, 3) > 0).cumsum()[2]")[0] == 2
 refused("does not fit in uint8", "y[0] = x[0] + n", x=np.uint8([1]), n=300)
 refused("200 does not fit in int8", "y[0] = x[0] + 200", x=np.int8([1]))
+refused("does not fit in int8", "y[0] = np.int8(n if n else x[0])", n=300)
 refused("more than 64 bits", "y[0] = n * n // 7", n=2**40)
 refused("no negative power", "y[0] = x[0] ** (n - 4)")
 refused("use `not`", "y[0] = 1 if ~(n > 0) else 2")

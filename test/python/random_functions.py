@@ -5,6 +5,7 @@
 # `random_functions.py COUNT SEED` runs COUNT functions.
 
 import collections
+import itertools
 import os
 import re
 import sys
@@ -94,10 +95,13 @@ def run(count, number):
 
 if __name__ == "__main__":
     count, first = map(int, sys.argv[1:] or (20000 if os.environ.get("GMEM_TEST_FULL") else 200, 0))
-    parts = max(2, count // 250)
+    verdicts, seeds = {}, itertools.count(first * 10**6, 1000)
     with ProcessPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        seeds = range(first * 10**6, first * 10**6 + 1000 * parts, 1000)
-        verdicts = dict(collections.ChainMap(*pool.map(run, [-(-count // parts)] * parts, seeds)))
+        # Different seeds may write the same function.
+        while (missing := count - len(verdicts)) > 0:
+            parts = max(2, missing // 250)
+            for part in pool.map(run, [missing // parts + 10] * parts, seeds):
+                verdicts |= part
     tally = collections.Counter(verdicts.values())
     print(f"{len(verdicts)} functions:", ", ".join(f"{v} {n}" for v, n in tally.most_common()))
     assert not tally["WRONG"]

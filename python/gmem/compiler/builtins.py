@@ -15,9 +15,9 @@ from ..language.builder import current, quote
 from ..language.choices import get_types, has_choice, merge
 from ..language.conversions import (
     as_condition,
-    as_stored,
     as_value,
     cast,
+    fit,
     get_shape,
     get_type,
     is_operand,
@@ -214,8 +214,7 @@ def get_callee(function: Any) -> Any:
     if function.__module__ in ("numpy", "ml_dtypes") and dtypes.is_name(function):
 
         def convert(value: Value) -> Value:
-            dtype = name_dtype(function)
-            return as_stored(value, dtype, value.length) if value.weak else cast(value, dtype)
+            return fit(value, name_dtype(function))
 
     def call(*arguments: Any, **keywords: Any) -> Any:
         if convert and len(arguments) == 1 and isinstance(arguments[0], Value) and not keywords:
