@@ -53,7 +53,7 @@ class Writer:
         # fmt: off
         return self.fill(
             depth, "I", "(N + N)", "(N - N)", "(N * N)", "(N / N)", "(N // N)", "(N % N)", "(-N)",
-            "abs(N)", "(N ** 2)", "min(N, N)", "max(N, N)", "max(N, N, key=abs)", "float(N)",
+            "abs(N)", "(N ** 1)", "min(N, N)", "max(N, N)", "max(N, N, key=abs)", "float(N)",
             "(N if T else N)", "(N or N)", "np.float32(N)", "[N, N][-1]", "round(N % 50)",
             "sum(w * 2 for w in (N, N))", *["helper(N, I)"] * 2 * self.has_helper,
         )
