@@ -144,16 +144,19 @@ static bool loadForEmulator(GMemKernel &kernel, llvm::StringRef image) {
   return true;
 }
 
-/// Drivers before CUDA 12.4 do not list a kernel's parameters, but they get
-/// PTX, which does.
+/// The driver tells where a kernel's parameters end only by failing, which
+/// compute-sanitizer would report. So the image is read for that.
 static void readParameters(GMemKernel &kernel, llvm::StringRef image) {
   const Driver &driver = Driver::get();
   size_t offset = 0;
   size_t size = 0;
-  if (driver.cuFuncGetParamInfo) {
-    while (!driver.cuFuncGetParamInfo(
-        kernel.function, kernel.parameterBytes.size(), &offset, &size))
-      kernel.parameterBytes.push_back(size);
+  if (size_t count = countParameters(image, kernel.name)) {
+    for (size_t i = 0; i < count; ++i) {
+      bool isTold =
+          driver.cuFuncGetParamInfo &&
+          !driver.cuFuncGetParamInfo(kernel.function, i, &offset, &size);
+      kernel.parameterBytes.push_back(isTold ? size : sizeof(uint64_t));
+    }
     return;
   }
   llvm::StringRef list =

@@ -115,6 +115,33 @@ bool gmem::isWholeCubin(StringRef bytes) {
          });
 }
 
+size_t gmem::countParameters(StringRef cubin, StringRef kernel) {
+  // A record is a format, a kind and 16 bits. In format 4, those bits count the
+  // bytes that follow. `nvdisasm` shows the kinds as EIATTR_KPARAM_INFO.
+  constexpr uint8_t kSized = 4;
+  constexpr uint8_t kParameterKinds[] = {0x17, 0x45};
+  using llvm::expectedToOptional;
+  auto file = expectedToOptional(llvm::object::ELF64LEFile::create(cubin));
+  auto sections = file ? expectedToOptional(file->sections()) : std::nullopt;
+  if (!sections)
+    return 0;
+  size_t count = 0;
+  for (const auto &section : *sections) {
+    if (expectedToOptional(file->getSectionName(section)) !=
+        (".nv.info." + kernel).str())
+      continue;
+    ArrayRef<uint8_t> rest =
+        expectedToOptional(file->getSectionContents(section))
+            .value_or(ArrayRef<uint8_t>());
+    while (rest.size() >= 4) {
+      count += llvm::is_contained(kParameterKinds, rest[1]);
+      size_t size = 4 + (rest[0] == kSized ? rest[2] + 256 * rest[3] : 0);
+      rest = rest.drop_front(std::min(size, rest.size()));
+    }
+  }
+  return count;
+}
+
 /// llvm::writeToOutput would install LLVM's signal handlers in the process.
 static std::error_code writeFile(StringRef path, StringRef text) {
   std::error_code error;

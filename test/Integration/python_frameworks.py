@@ -60,6 +60,19 @@ def test_streams_and_graphs():
         add(x, x.cpu(), out)
 
 
+def test_too_few_parameters_are_refused():
+    api, source = (
+        library.load(),
+        "gpu.module @m { gpu.func @k(%a: i32, %b: i64) kernel { gpu.return } }",
+    )
+    for form in ("cubin", "ptx"):
+        image = library.compile_source(source, f"chip={library.get_chip(0)} format={form}")[0]
+        kernel = api.gmemKernelLoad(image, len(image), b"k", 0)
+        launches = [struct.pack("11q", 1, 1, 1, 1, 1, 1, 0, 0, count, 0, 0) for count in (1, 2)]
+        assert [api.gmemLaunch(kernel, launch) for launch in launches] == [False, True]
+        api.gmemKernelUnload(kernel)
+
+
 def test_a_replaced_kernel_still_ends_and_still_replays():
     global VALUE
     outs = torch.zeros((4, 2), dtype=torch.int32, device="cuda")

@@ -42,6 +42,9 @@ struct Cubin {
 /// no size, and would read past the end of one that has.
 bool isWholeCubin(StringRef bytes);
 
+/// How many parameters a cubin lists for a kernel.
+size_t countParameters(StringRef cubin, StringRef kernel);
+
 /// Runs ptxas for the target that `ptx` names.
 FailureOr<Cubin> assemble(StringRef ptx, Location loc);
 
