@@ -117,16 +117,19 @@ Result Driver::identify(int ordinal, std::string &name,
 /// NVVM, and a driver refuses a version that it does not know unread.
 static unsigned lowerVersion(std::string &ptx, unsigned most) {
   size_t at = ptx.find("\n.version ");
-  unsigned major = 0;
-  unsigned minor = 0;
+  char major = 0;
+  char minor = 0;
   if (at == std::string::npos ||
-      std::sscanf(&ptx[at], " .version %1u.%1u", &major, &minor) != 2 ||
-      10 * major + minor <= most)
+      std::sscanf(&ptx[at], " .version %c.%c", &major, &minor) != 2 ||
+      !std::isdigit(major) || !std::isdigit(minor))
+    return 0;
+  unsigned stated = 10 * (major - '0') + (minor - '0');
+  if (stated <= most)
     return 0;
   ptx.replace(at, std::strlen("\n.version 0.0"),
               "\n.version " + std::to_string(most / 10) + "." +
                   std::to_string(most % 10));
-  return 10 * major + minor;
+  return stated;
 }
 
 Result Driver::loadModule(const void *image, Handle &module,
