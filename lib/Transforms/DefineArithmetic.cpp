@@ -62,7 +62,7 @@ public:
   void defineShift(bool keepsSign);
   void defineIndexCast();
   void definePositions(VectorType type, ArrayRef<int64_t> positions,
-                       MutableOperandRange dynamic);
+                       const MutableOperandRange &dynamic);
   void defineSwitch();
 
 private:
@@ -159,7 +159,7 @@ void Definer::defineIndexCast() {
 }
 
 void Definer::definePositions(VectorType type, ArrayRef<int64_t> positions,
-                              MutableOperandRange dynamic) {
+                              const MutableOperandRange &dynamic) {
   OpOperand *next = dynamic.begin();
   for (auto [size, position] : llvm::zip(type.getShape(), positions)) {
     if (ShapedType::isStatic(position))

@@ -7,6 +7,8 @@
 #include "gmem/Runtime/CUDA/Driver.h"
 
 #include <algorithm>
+#include <cctype>
+#include <cstdio>
 #include <cstring>
 #include <dlfcn.h>
 #include <mutex>

@@ -26,7 +26,7 @@ int cuGetErrorName(int error, const char **name) { return 1; }
 
 int cuModuleLoadDataEx(void **module, const char *image) {
   enum { kInvalidImage = 200, kInvalidPtx = 218 };
-  *module = module;
+  *module = (void *)module;
   if (image[0] == 0x7f) {
     puts("cubin");
     return readSetting("DRIVER_VERSION") < 13000 ? kInvalidImage : 0;
@@ -38,7 +38,7 @@ int cuModuleLoadDataEx(void **module, const char *image) {
 }
 
 int cuModuleGetFunction(void **function) {
-  *function = function;
+  *function = (void *)function;
   return 0;
 }
 
