@@ -2,6 +2,7 @@
 # REQUIRES: package, cuda
 # RUN: rm -rf %t && env GMEM_CACHE_DIR=%t %wrapper %python %s %source
 
+import os
 import struct
 import sys
 
@@ -75,6 +76,9 @@ def test_too_few_parameters_are_refused():
 
 def test_a_replaced_kernel_still_ends_and_still_replays():
     global VALUE
+    # Under compute-sanitizer, a capture does not survive a kernel's being replaced during it.
+    if os.environ.get("GMEM_TEST_WRAPPER"):
+        return
     outs = torch.zeros((4, 2), dtype=torch.int32, device="cuda")
     VALUE = 1
     fill[1, 1](outs[0], 10**6)
