@@ -24,7 +24,7 @@ from ..language.conversions import (
     name_dtype,
     retag,
 )
-from ..language.dtypes import bool_, float64, int64, uint64
+from ..language.dtypes import float64, int64, uint64
 from ..language.values import Value
 from .branches import check_scalar, choose
 from .loops import Range
@@ -187,7 +187,7 @@ BUILTINS: dict[str, Any] = {
 _CONVERSIONS: dict[object, Callable[[Value], Value]] = {
     int: to_int,
     float: to_float,
-    bool: lambda value: retag(cast(as_condition(value, value.length), bool_), True, value.layout),
+    bool: lambda value: retag(as_condition(value, value.length), True, value.layout),
 }
 
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
-from typing import Any
+from typing import Any, TypeGuard
 
 from .builder import Region, current
 from .choices import for_each_case, get_is_whole, get_types, has_choice, merge
@@ -71,15 +71,12 @@ def _divide_floats(x: Value, y: Value) -> tuple[Value, Value]:
 
 
 def _raise_by_squaring(base: Value, exponent: int) -> Value:
-    if exponent < 2:
-        return base if exponent else base.like(f"arith.constant {_spell_one(base)} : {base.type}")
+    if exponent == 0:
+        return retag(constant(1, base.dtype).broadcast(base.length), base.weak, base.layout)
+    if exponent == 1:
+        return base
     half = _raise_by_squaring(base, exponent // 2)
     return half * half * base if exponent % 2 else half * half
-
-
-def _spell_one(value: Value) -> str:
-    one = "1.0" if value.dtype.kind == "f" else "1"
-    return f"dense<{one}>" if value.length else one
 
 
 def _raise_integer(base: Value, exponent: Value) -> Value:
@@ -108,7 +105,7 @@ def _raise_integer(base: Value, exponent: Value) -> Value:
 def _power(x: Value, y: Value, given: Any) -> Value:
     known = None if isinstance(given, Value) else given
     if x.dtype.kind == "f":
-        wide = float32 if x.dtype.bits < 32 else x.dtype
+        wide = promote(x.dtype, float32)
         base = cast(x, wide)
         if known is not None and known in range(9):
             return cast(_raise_by_squaring(base, int(known)), x.dtype)
@@ -123,6 +120,10 @@ def _power(x: Value, y: Value, given: Any) -> Value:
     return _raise_integer(x, y)
 
 
+def _is_power_of_two(operand: Operand) -> TypeGuard[int]:
+    return isinstance(operand, int) and operand > 0 and operand.bit_count() == 1
+
+
 def _compute(name: str, x: Value, y: Value, given: Operand) -> Value:
     """An operator on two values of one NumPy type. `given` is what `y` was made from."""
     if name == "pow":
@@ -132,9 +133,9 @@ def _compute(name: str, x: Value, y: Value, given: Operand) -> Value:
     if name not in ("floordiv", "mod"):
         return _emit(name, x, y)
     if x.dtype.kind == "f":
-        wide = float32 if x.dtype.bits < 32 else x.dtype
+        wide = promote(x.dtype, float32)
         return cast(_divide_floats(cast(x, wide), cast(y, wide))[name == "mod"], x.dtype)
-    if isinstance(given, int) and given > 0 and given.bit_count() == 1:
+    if _is_power_of_two(given):
         return x & (given - 1) if name == "mod" else x >> (given.bit_length() - 1)
     result = _emit(name, x, y)
     if name == "floordiv" or x.dtype.kind == "u":
@@ -215,7 +216,7 @@ def _binary(name: str, a: Operand, b: Operand) -> Value:
     if has_choice(a, b) and (len(types) > 1 or weak):
         return for_each_case(functools.partial(_binary, name), a, b)
     if type_.is_python_int:
-        if name == "mod" and isinstance(b, int) and b > 0 and b.bit_count() == 1:
+        if name == "mod" and _is_power_of_two(b):
             name, b = "and", b - 1
         if name in (*_BITWISE, "add", "sub", "mul", "shl"):
             return _combine_python_ints(name, dtype, a, b)

@@ -16,7 +16,17 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 
 from .builder import current
-from .conversions import as_value, cast, constant, fit, get_shape, get_type, retag, select
+from .conversions import (
+    as_value,
+    cast,
+    cast_cases,
+    constant,
+    fit,
+    get_shape,
+    get_type,
+    retag,
+    select,
+)
 from .dtypes import bool_, float32, float64
 from .promotion import Type, result_type
 from .values import Choice, Operand, Value
@@ -95,11 +105,7 @@ def merge(cases: Sequence[tuple[Value, Operand]]) -> Value:
     groups = _group(flat, types)
     if len(groups) == 1:
         return groups[0][1]
-    result = cast(groups[0][1], joined.dtype)
-    for condition, value in groups[1:]:
-        with current().guarded(condition.bits):
-            result = select(condition, cast(value, joined.dtype), result)
-    return Choice(result, joined, groups)
+    return Choice(cast_cases(groups, joined.dtype), joined, groups)
 
 
 def has_choice(*operands: Operand) -> bool:

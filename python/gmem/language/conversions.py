@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numbers
 import struct
+from collections.abc import Sequence
 from typing import Any
 
 from . import dtypes
@@ -74,6 +75,15 @@ def _apply(op: str, value: Value, dtype: DType) -> Value:
     return result
 
 
+def cast_cases(cases: Sequence[tuple[Value, Value]], new: DType) -> Value:
+    """The case whose condition holds, in another type."""
+    result = cast(cases[0][1], new)
+    for condition, case in cases[1:]:
+        with current().guarded(condition.bits):
+            result = select(condition, cast(case, new), result)
+    return result
+
+
 def cast(operand: Operand, new: DType) -> Value:
     """An operand in another type, whether it fits or not."""
     old = get_type(operand).dtype
@@ -81,11 +91,7 @@ def cast(operand: Operand, new: DType) -> Value:
         saturates = old.kind == "f" and new.kind in "iu"
         return cast(constant(operand, old), new) if saturates else constant(operand, new)
     if isinstance(operand, Choice) and (old is not new or new is bool_):
-        result = cast(operand.cases[0][1], new)
-        for condition, case in operand.cases[1:]:
-            with current().guarded(condition.bits):
-                result = select(condition, cast(case, new), result)
-        return result
+        return cast_cases(operand.cases, new)
     low = operand.low_bits
     if low is not None and new.kind in "iu" and new.bits <= low.dtype.bits:
         return cast(low, new)

@@ -119,10 +119,11 @@ def find(name: DTypeLike) -> DType:
 def is_numpy_scalar(item: object) -> bool:
     """Whether it is a number with a dtype of its own, such as a `numpy.float32`."""
     kind: type = type(item)
-    return _is_numpy_number(kind)
+    return is_numpy_number(kind)
 
 
 @functools.cache
-def _is_numpy_number(kind: type) -> bool:
+def is_numpy_number(kind: type) -> bool:
+    """Whether it is the class of such a number."""
     bases = {f"{base.__module__}.{base.__name__}" for base in kind.__mro__}
     return "numpy.generic" in bases and "numpy.flexible" not in bases

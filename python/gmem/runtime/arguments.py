@@ -221,7 +221,7 @@ def _find_adder(kind: type) -> Adder:
     tests: list[tuple[bool, Adder]] = [
         ("torch.Tensor" in bases, _add_torch),
         ("cupy.ndarray" in bases, _add_cupy),
-        ("numpy.generic" in bases and "numpy.flexible" not in bases, _add_numpy_scalar),
+        (dtypes.is_numpy_number(kind), _add_numpy_scalar),
         (kind is bool, _add_bool),
         (issubclass(kind, numbers.Integral), _add_integer),
         (issubclass(kind, numbers.Real), _add_float),

@@ -9,7 +9,6 @@ from __future__ import annotations
 import array
 import builtins
 import functools
-import operator
 import sys
 from collections import ChainMap, UserDict, UserList, deque
 from collections.abc import Callable, Iterable, Mapping
@@ -23,7 +22,7 @@ from types import (
 )
 from typing import Any
 
-from ..compiler.state import get_slots, read_cell
+from ..compiler.state import get_slots, have_same_items, read_cell
 
 _MISSING = object()
 _MAPPINGS = (dict, MappingProxyType, ChainMap, UserDict)
@@ -167,7 +166,6 @@ class Dependencies:
             if read() is not value:
                 return False
         for container, then in self._containers:
-            now = _get_items(container)
-            if len(now) != len(then) or not all(map(operator.is_, now, then)):
+            if not have_same_items(_get_items(container), then):
                 return False
         return not self._bits or all(read() == bits for read, bits in self._bits)
