@@ -27,12 +27,32 @@ foreach(name GMem Warp)
   gmem_tablegen(Dialect/${name}/IR/${name}Ops.td
     ${name}Ops.h.inc -gen-op-decls
     ${name}Ops.cpp.inc -gen-op-defs)
+  gmem_tablegen(Dialect/${name}/IR/${name}Interfaces.td
+    ${name}Interfaces.h.inc -gen-op-interface-decls
+    ${name}Interfaces.cpp.inc -gen-op-interface-defs)
   gmem_tablegen(Dialect/${name}/Transforms/Passes.td
     Passes.h.inc "-gen-pass-decls -name ${name}")
 endforeach()
-gmem_tablegen(Dialect/GMem/IR/GMemInterfaces.td
-  GMemInterfaces.h.inc -gen-op-interface-decls
-  GMemInterfaces.cpp.inc -gen-op-interface-defs)
 gmem_tablegen(Transforms/Passes.td Passes.h.inc "-gen-pass-decls -name GMemKernel")
 gmem_tablegen(Conversion/Passes.td Passes.h.inc "-gen-pass-decls -name GMemConversion")
-gmem_tablegen(Pipelines/Passes.td Passes.h.inc "-gen-pass-decls -name GMemPipeline")
+
+# Headers that have moved keep their old names, so that programs which include
+# them go on working.
+function(gmem_moved_header old new)
+  set(directive "#include")
+  if(old MATCHES "td$")
+    set(directive "include")
+  endif()
+  file(CONFIGURE OUTPUT ${old} CONTENT "${directive} \"gmem/${new}\"\n")
+endfunction()
+gmem_moved_header(Analysis/Congruence.h Support/Congruence.h)
+gmem_moved_header(Dialect/GMem/Transforms/Greedy.h Support/Greedy.h)
+gmem_moved_header(Dialect/GMem/Transforms/Int.h Support/Int.h)
+gmem_moved_header(Dialect/GMem/Transforms/Words.h Support/Words.h)
+gmem_moved_header(Runtime/Emulator/Emulator.h Emulator/Emulator.h)
+gmem_moved_header(Runtime/Emulator/Interface.h Target/Host/EmulatorInterface.h)
+gmem_moved_header(Runtime/Emulator/Memory.h Emulator/Memory.h)
+gmem_moved_header(Runtime/Fiber.h Support/Fiber.h)
+gmem_moved_header(Runtime/Jit.h Target/Host/Jit.h)
+gmem_moved_header(Runtime/Launch.h Target/Launch.h)
+gmem_moved_header(Pipelines/Passes.td Transforms/Passes.td)

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_ANALYSIS_CONGRUENCE_H
-#define GMEM_ANALYSIS_CONGRUENCE_H
+#ifndef GMEM_SUPPORT_CONGRUENCE_H
+#define GMEM_SUPPORT_CONGRUENCE_H
 
 #include "llvm/Support/MathExtras.h"
 
@@ -40,4 +40,4 @@ struct Congruence {
 
 } // namespace mlir::gmem
 
-#endif // GMEM_ANALYSIS_CONGRUENCE_H
+#endif // GMEM_SUPPORT_CONGRUENCE_H

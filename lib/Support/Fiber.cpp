@@ -3,8 +3,18 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A *fiber* is a function with a stack of its own, which runs only between a
+// `resume` by its caller and its own `suspend`. Both calls do the same thing:
+// they swap the running context with the saved one.
+//
+//   low addresses  | guard |      <-- the stack grows down |  high addresses
+//
+// The guard cannot be read or written, so an overflow faults.
+//
+//===----------------------------------------------------------------------===//
 
-#include "gmem/Runtime/Fiber.h"
+#include "gmem/Support/Fiber.h"
 
 #include "llvm/Support/Compiler.h"
 #include "llvm/Support/MathExtras.h"

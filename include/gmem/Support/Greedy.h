@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_DIALECT_GMEM_TRANSFORMS_GREEDY_H
-#define GMEM_DIALECT_GMEM_TRANSFORMS_GREEDY_H
+#ifndef GMEM_SUPPORT_GREEDY_H
+#define GMEM_SUPPORT_GREEDY_H
 
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
@@ -22,4 +22,4 @@ inline void rewriteDeviceCode(Operation *root,
 
 } // namespace mlir::gmem
 
-#endif // GMEM_DIALECT_GMEM_TRANSFORMS_GREEDY_H
+#endif // GMEM_SUPPORT_GREEDY_H

@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_FIBER_H
-#define GMEM_RUNTIME_FIBER_H
+#ifndef GMEM_SUPPORT_FIBER_H
+#define GMEM_SUPPORT_FIBER_H
 
 #include <cstdint>
 #include <functional>
@@ -39,4 +39,4 @@ private:
 
 } // namespace mlir::gmem
 
-#endif // GMEM_RUNTIME_FIBER_H
+#endif // GMEM_SUPPORT_FIBER_H

@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 
+#include "gmem/Support/Assert.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -16,6 +17,7 @@ using arith::CmpIOp;
 using Predicate = arith::CmpIPredicate;
 
 Int Int::constant(ImplicitLocOpBuilder &builder, Type type, int64_t value) {
+  GMEM_ASSERT(type.isIntOrIndex(), "the type is not an integer or index");
   unsigned width = type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
   APInt bits(width, value, /*isSigned=*/true, /*implicitTrunc=*/true);
   return {builder,
@@ -36,6 +38,7 @@ std::optional<int64_t> Int::getConstant() const {
 
 template <typename Op, typename... Args>
 Int Int::binary(Operand rhs, Args... args) const {
+  GMEM_ASSERT(!isNull(), "the left operand is null");
   Value other = rhs.value ? rhs.value : like(rhs.number).get();
   return {*builder, builder->createOrFold<Op>(args..., value, other)};
 }
@@ -52,7 +55,10 @@ Int Int::operator<<(Operand rhs) const { return binary<arith::ShLIOp>(rhs); }
 Int Int::operator>>(Operand rhs) const { return binary<arith::ShRUIOp>(rhs); }
 Int Int::min(Operand rhs) const { return binary<arith::MinSIOp>(rhs); }
 Int Int::max(Operand rhs) const { return binary<arith::MaxSIOp>(rhs); }
-Int Int::clamp(int64_t low, int64_t high) const { return max(low).min(high); }
+Int Int::clamp(int64_t low, int64_t high) const {
+  GMEM_ASSERT(low <= high, "the bounds are in the wrong order");
+  return max(low).min(high);
+}
 Int Int::operator-() const { return like(0) - *this; }
 Int Int::operator~() const { return *this ^ -1; }
 
@@ -117,6 +123,9 @@ SmallVector<Int> gmem::buildIf(Int condition,
     builder.createBlock(state.addRegion());
     auto results = llvm::to_vector_of<Value>(branch());
     scf::YieldOp::create(builder, results);
+    GMEM_ASSERT(state.regions.size() == 1 ||
+                    llvm::equal(state.types, ValueRange(results).getTypes()),
+                "the branches return different types");
     state.types = llvm::to_vector(ValueRange(results).getTypes());
   }
   Operation *op = static_cast<OpBuilder &>(builder).create(state);

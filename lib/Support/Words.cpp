@@ -3,10 +3,32 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A GPU's registers hold 32 or 64 bits, and its wide loads, stores and shuffles
+// move whole registers. So a value is handled as its bytes in memory order,
+// packed into *words*, whatever its elements are. A `?` is a byte whose content
+// is unspecified:
+//
+//   vector<7xi8>     a b c d e f g
+//   pack             a b c d|e f g ?
+//   cleaned()        a b c d|e f g 0
+//   slice(1, 5)      b c d e|f ? ? ?
+//
+// A word that straddles two registers is made by a *funnel shift*, which shifts
+// the pair as one and keeps half. Registers cannot be indexed, so a slice at a
+// run-time offset takes one row of selects for each bit that picks a word, and
+// then funnel shifts for the two low bits:
+//
+//   4 bytes from offset 6      a b c d|e f g h|i j k l
+//   offset & 4: select         e f g h|i j k l
+//   offset & 3: shift by 2     g h i j
+//
+//===----------------------------------------------------------------------===//
 
-#include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Support/Words.h"
 
-#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Support/Assert.h"
+#include "gmem/Support/Types.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -43,6 +65,8 @@ SmallVector<Int> gmem::getElements(ImplicitLocOpBuilder &builder, Value value) {
 
 Value gmem::fromElements(ImplicitLocOpBuilder &builder, Type type,
                          ArrayRef<Int> elements) {
+  GMEM_ASSERT(static_cast<int64_t>(elements.size()) == countElements(type),
+              "the type has another number of elements");
   auto vector = dyn_cast<VectorType>(type);
   if (!vector)
     return elements.front();
@@ -85,7 +109,8 @@ Words Words::zeros(ImplicitLocOpBuilder &builder, unsigned size,
   return {SmallVector<Int>(llvm::divideCeil(size, registerBytes), zero), size};
 }
 
-/// Packs a constant here, as upstream folds too few vector casts.
+/// Packs a constant at compile time, since MLIR folds too few of the vector
+/// casts that `pack` would build.
 static Words packConstant(ImplicitLocOpBuilder &builder,
                           DenseElementsAttr constant, unsigned registerBytes) {
   unsigned bytes = getElementBytes(constant.getElementType());
@@ -108,13 +133,17 @@ static Words packConstant(ImplicitLocOpBuilder &builder,
 
 Words Words::pack(ImplicitLocOpBuilder &builder, Value value,
                   unsigned registerBytes) {
+  GMEM_ASSERT(registerBytes == 4 || registerBytes == 8,
+              "a register is neither 4 nor 8 bytes wide");
+  GMEM_ASSERT(getElementBytes(getElementTypeOrSelf(value)),
+              "the elements are not of 8, 16, 32 or 64 bits");
   if (DenseElementsAttr constant; matchPattern(value, m_Constant(&constant)))
     return packConstant(builder, constant, registerBytes);
 
   unsigned bytes = getElementBytes(getElementTypeOrSelf(value));
   Type word = builder.getIntegerType(8 * registerBytes);
   auto vector = dyn_cast<VectorType>(value.getType());
-  int64_t length = vector ? vector.getNumElements() : 1;
+  int64_t length = countElements(value.getType());
   unsigned size = length * bytes;
   if (vector)
     value = reshape(builder, value, length);
@@ -133,6 +162,9 @@ Words Words::pack(ImplicitLocOpBuilder &builder, Value value,
 }
 
 Value Words::unpack(Type type) const {
+  GMEM_ASSERT(!registers.empty(), "there are no bytes to unpack");
+  GMEM_ASSERT(getElementBytes(getElementTypeOrSelf(type)),
+              "the elements are not of 8, 16, 32 or 64 bits");
   ImplicitLocOpBuilder &builder = registers.front().getBuilder();
   Type element = getElementTypeOrSelf(type);
   unsigned bytes = getElementBytes(element);
@@ -158,6 +190,8 @@ unsigned Words::getRegisterBytes() const {
 }
 
 Int gmem::funnelRight(Int high, Int low, Int bits) {
+  GMEM_ASSERT(high.getType().isInteger(32) && low.getType().isInteger(32),
+              "the halves are not i32");
   ImplicitLocOpBuilder &builder = low.getBuilder();
   if (bits.isFalse() || high.isFalse())
     return low >> bits;
@@ -167,6 +201,8 @@ Int gmem::funnelRight(Int high, Int low, Int bits) {
 }
 
 Int gmem::funnelLeft(Int high, Int low, Int bits) {
+  GMEM_ASSERT(high.getType().isInteger(32) && low.getType().isInteger(32),
+              "the halves are not i32");
   ImplicitLocOpBuilder &builder = low.getBuilder();
   if (bits.isFalse() || low.isFalse())
     return high << bits;
@@ -175,6 +211,8 @@ Int gmem::funnelLeft(Int high, Int low, Int bits) {
 
 Words Words::slice(unsigned offset, unsigned length) const {
   unsigned width = getRegisterBytes();
+  GMEM_ASSERT(width == 4 || offset % width == 0,
+              "the slice starts inside a 64-bit register");
   auto at = [&](unsigned byte) {
     return byte / width < registers.size() ? registers[byte / width]
                                            : registers.front().like(0);
@@ -193,6 +231,9 @@ Words Words::slice(unsigned offset, unsigned length) const {
 
 Words Words::slice(Int offset, unsigned length, unsigned granule,
                    unsigned limit) const {
+  GMEM_ASSERT(llvm::isPowerOf2_32(granule) && llvm::isPowerOf2_32(limit),
+              "the granule or the limit is not a power of two");
+  GMEM_ASSERT(getRegisterBytes() == 4, "the registers are not i32");
   if (std::optional<int64_t> known = offset.getConstant())
     return slice(*known, length);
   // A barrel shifter: one row of selects for each bit of the word offset.
@@ -222,6 +263,8 @@ Words Words::cleaned() const {
 
 void Words::append(const Words &tail) {
   unsigned used = size % tail.getRegisterBytes();
+  GMEM_ASSERT(used == 0 || tail.getRegisterBytes() == 4,
+              "the tail would start inside a 64-bit register");
   size += tail.size;
   for (Int word : tail.registers) {
     if (used == 0) {
@@ -235,6 +278,8 @@ void Words::append(const Words &tail) {
 }
 
 Words Words::filledFrom(Int count, const Words &fill) const {
+  GMEM_ASSERT(fill.registers.size() >= registers.size(),
+              "the fill is too short");
   Words result = *this;
   for (auto [i, word] : llvm::enumerate(result.registers)) {
     // Shifting in 64 bits allows for a whole register of kept bytes.
@@ -246,6 +291,8 @@ Words Words::filledFrom(Int count, const Words &fill) const {
 }
 
 Words Words::onlyIf(Int condition, const Words &other) const {
+  GMEM_ASSERT(other.registers.size() == registers.size(),
+              "the two sides differ in length");
   Words result = *this;
   for (auto [word, otherwise] : llvm::zip(result.registers, other.registers))
     word = condition.select(word, otherwise);

@@ -1,11 +1,11 @@
-//===- Space.h - A memref's address space -----------------------*- C++ -*-===//
+//===- MemorySpace.h - A memref's address space -----------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_LIB_TRANSFORMS_SPACE_H
-#define GMEM_LIB_TRANSFORMS_SPACE_H
+#ifndef GMEM_SUPPORT_MEMORYSPACE_H
+#define GMEM_SUPPORT_MEMORYSPACE_H
 
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -32,4 +32,4 @@ inline Space getSpace(Type type) {
 
 } // namespace mlir::gmem
 
-#endif // GMEM_LIB_TRANSFORMS_SPACE_H
+#endif // GMEM_SUPPORT_MEMORYSPACE_H

@@ -4,10 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_DIALECT_GMEM_TRANSFORMS_INT_H
-#define GMEM_DIALECT_GMEM_TRANSFORMS_INT_H
+#ifndef GMEM_SUPPORT_INT_H
+#define GMEM_SUPPORT_INT_H
 
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/BuiltinTypes.h"
 
 namespace mlir::gmem {
 
@@ -106,4 +107,4 @@ void buildIf(Int condition, function_ref<void()> ifTrue);
 
 } // namespace mlir::gmem
 
-#endif // GMEM_DIALECT_GMEM_TRANSFORMS_INT_H
+#endif // GMEM_SUPPORT_INT_H

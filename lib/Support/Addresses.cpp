@@ -1,12 +1,29 @@
-//===- AddressBuilder.cpp - Addresses of accesses -------------------------===//
+//===- Addresses.cpp - Addresses of accesses ------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A PTX address is a register plus a constant, `[base+offset]`. This file takes
+// the arithmetic of the indices apart into a variable and a constant part, and
+// builds each distinct variable part only once:
+//
+//   element of a memref<?xf32> at p      base         offset
+//   [i]                                  p + 4 * i    0
+//   [i + 4]                              p + 4 * i    16
+//   [(i + 1) * 2]                        p + 8 * i    8
+//
+// Accesses a constant apart thus get the same SSA value as their base. That is
+// how the legalizer sees that they do not overlap, and that one test of
+// alignment serves them all.
+//
+//===----------------------------------------------------------------------===//
 
-#include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
+#include "gmem/Support/Addresses.h"
 
-#include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Support/Assert.h"
+#include "gmem/Support/Types.h"
+#include "gmem/Support/Words.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
@@ -24,7 +41,7 @@ static auto memoize(Map &map, const Key &key, Fn compute) {
   return result;
 }
 
-AddressBuilder::Sum AddressBuilder::add(Sum lhs, Sum rhs) {
+ElementAddressBuilder::Sum ElementAddressBuilder::add(Sum lhs, Sum rhs) {
   uint64_t constant = lhs.constant + rhs.constant;
   if (!lhs.variable || !rhs.variable)
     return {lhs.variable ? lhs.variable : rhs.variable, constant};
@@ -37,10 +54,12 @@ AddressBuilder::Sum AddressBuilder::add(Sum lhs, Sum rhs) {
           constant};
 }
 
-AddressBuilder::Sum AddressBuilder::scale(Sum sum, int64_t factor) {
+ElementAddressBuilder::Sum ElementAddressBuilder::scale(Sum sum,
+                                                        int64_t factor) {
   if (!sum.variable || factor == 1)
     return {sum.variable, sum.constant * factor};
-  // A multiple is the same value however many steps it is reached in.
+  // `(x * 2) * 4` and `x * 8` must give the same value, so products are looked
+  // up by their first variable and their whole factor.
   Multiple key = origins.lookup_or(sum.variable, Multiple(sum.variable, 1));
   key.second *= factor;
   Value product = memoize(multiples, key, [&] {
@@ -51,8 +70,8 @@ AddressBuilder::Sum AddressBuilder::scale(Sum sum, int64_t factor) {
   return {product, sum.constant * factor};
 }
 
-AddressBuilder::Sum AddressBuilder::toBytes(Sum position,
-                                            int64_t elementBytes) {
+ElementAddressBuilder::Sum
+ElementAddressBuilder::toBytes(Sum position, int64_t elementBytes) {
   if (position.variable)
     position.variable = memoize(widened, position.variable, [&] {
       return Int(builder, position.variable).toI64().get();
@@ -60,16 +79,19 @@ AddressBuilder::Sum AddressBuilder::toBytes(Sum position,
   return scale(position, elementBytes);
 }
 
-Value AddressBuilder::toValue(Sum sum, Type type) {
+Value ElementAddressBuilder::toValue(Sum sum, Type type) {
   Int constant =
       Int::constant(builder, type, static_cast<int64_t>(sum.constant));
   return sum.variable ? Int(builder, sum.variable) + constant : constant;
 }
 
 // Index arithmetic wraps as addresses do, so these identities always hold.
-AddressBuilder::Sum AddressBuilder::decompose(Value value, unsigned depth) {
-  // Steps by a constant count for little. Otherwise two positions a constant
-  // apart would be cut off at different ops, and get different bases.
+ElementAddressBuilder::Sum ElementAddressBuilder::decompose(Value value,
+                                                            unsigned depth) {
+  // The search is bounded. An op with a constant operand uses up little of the
+  // bound, and an op of two variables much more. Otherwise the search would
+  // stop at different ops for two positions a constant apart, and give them
+  // different bases.
   constexpr unsigned kMaxDepth = 96;
   constexpr unsigned kForkDepth = 16;
   if (std::optional<int64_t> constant = getConstantIntValue(value))
@@ -96,8 +118,9 @@ AddressBuilder::Sum AddressBuilder::decompose(Value value, unsigned depth) {
                                            : int64_t{1} << rhs.constant);
 }
 
-AddressBuilder::Sum AddressBuilder::locate(TypedValue<MemRefType> base,
-                                           ValueRange indices) {
+ElementAddressBuilder::Sum
+ElementAddressBuilder::locate(TypedValue<MemRefType> base, ValueRange indices) {
+  GMEM_ASSERT(base.getType().isStrided(), "the memref has no strides");
   unsigned bytes = getElementBytes(base.getType().getElementType());
   Layout layout = memoize(layouts, Value(base), [&] {
     auto metadata = memref::ExtractStridedMetadataOp::create(builder, base);
@@ -127,24 +150,27 @@ AddressBuilder::Sum AddressBuilder::locate(TypedValue<MemRefType> base,
   return add(layout.start, toBytes(position, bytes));
 }
 
-Address AddressBuilder::toAddress(Sum sum) {
-  // PTX takes a 32-bit offset, and the pieces of an access add to this one.
+Address ElementAddressBuilder::toAddress(Sum sum) {
+  // PTX takes a 32-bit offset. One bit is kept spare, since the instructions of
+  // an access add their own positions to it.
   auto offset = static_cast<int64_t>(sum.constant);
   if (llvm::isInt<31>(offset))
     return {Int(builder, sum.variable), offset};
   return {Int(builder, toValue(sum, builder.getI64Type())), 0};
 }
 
-SmallVector<Address> AddressBuilder::getRuns(AccessOpInterface op) {
-  SmallVector<Sum> runs{locate(op.getBase(), op.getIndices())};
-  if (RunOffsets offsets = op.getRunOffsets()) {
+SmallVector<Address>
+ElementAddressBuilder::getElements(TypedValue<MemRefType> base,
+                                   ValueRange indices, RunOffsets offsets) {
+  SmallVector<Sum> runs{locate(base, indices)};
+  if (offsets) {
+    unsigned bytes = getElementBytes(base.getType().getElementType());
     Sum first = runs.pop_back_val();
-    for (Int offset : getElements(builder, offsets.values)) {
+    for (Int offset : gmem::getElements(builder, offsets.values)) {
       offset = offsets.isUnsigned ? offset.zext(builder.getI64Type())
                                   : offset.toI64();
       runs.push_back(
-          add(first, scale(decompose(offset),
-                           offsets.inBytes ? 1 : op.getElementBytes())));
+          add(first, scale(decompose(offset), offsets.inBytes ? 1 : bytes)));
     }
   }
   return llvm::map_to_vector(runs, [&](Sum run) { return toAddress(run); });

@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_DIALECT_GMEM_TRANSFORMS_WORDS_H
-#define GMEM_DIALECT_GMEM_TRANSFORMS_WORDS_H
+#ifndef GMEM_SUPPORT_WORDS_H
+#define GMEM_SUPPORT_WORDS_H
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 
 namespace mlir::gmem {
 
@@ -65,4 +65,4 @@ Value fromElements(ImplicitLocOpBuilder &builder, Type type,
 
 } // namespace mlir::gmem
 
-#endif // GMEM_DIALECT_GMEM_TRANSFORMS_WORDS_H
+#endif // GMEM_SUPPORT_WORDS_H
