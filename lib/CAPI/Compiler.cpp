@@ -46,7 +46,7 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
                              GMemResult &result) {
   PassManager prepare(module.getContext());
   prepare.enableVerifier(false);
-  prepare.addPass(createGMemPreparePass({options.chip}));
+  prepare.addPass(createGMemPreparePass({options.chip, options.features}));
   if (failed(prepare.run(module)))
     return failure();
   llvm::StringMap<std::vector<std::string>> arguments;
@@ -71,7 +71,8 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
   FailureOr<OutputFormat> format = parseFormat(options.format, module.getLoc());
   if (failed(format))
     return failure();
-  FailureOr<Output> output = emitKernels(module, *format);
+  FailureOr<Output> output =
+      emitKernels(module, *format, "", options.ptxasOptions);
   if (failed(output))
     return failure();
   result.output = std::move(output->bytes);

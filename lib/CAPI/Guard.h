@@ -7,7 +7,7 @@
 #ifndef GMEM_LIB_CAPI_GUARD_H
 #define GMEM_LIB_CAPI_GUARD_H
 
-#include "gmem/Runtime/Fiber.h"
+#include "gmem/Support/Fiber.h"
 #include "gmem/Target/FatalErrors.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
 

@@ -7,9 +7,9 @@
 #include "gmem-c/Runtime.h"
 
 #include "Guard.h"
+#include "gmem/Emulator/Emulator.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Runtime/CUDA/Driver.h"
-#include "gmem/Runtime/Emulator/Emulator.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
 

@@ -5,11 +5,11 @@
 //===----------------------------------------------------------------------===//
 
 #include "CommandLine.h"
+#include "gmem/Emulator/Emulator.h"
 #include "gmem/Pipelines/Registration.h"
 #include "gmem/Runtime/CUDA/Driver.h"
-#include "gmem/Runtime/Emulator/Emulator.h"
-#include "gmem/Runtime/Jit.h"
 #include "gmem/Target/FatalErrors.h"
+#include "gmem/Target/Host/Jit.h"
 #include "gmem/Tools/Tools.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"

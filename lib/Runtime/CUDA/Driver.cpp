@@ -33,7 +33,7 @@ static constexpr Release kReleases[] = {
     {11080, 520, 78}, {12000, 525, 80}, {12010, 530, 81}, {12020, 535, 82},
     {12030, 545, 83}, {12040, 550, 84}, {12050, 555, 85}, {12070, 565, 86},
     {12080, 570, 87}, {12090, 575, 88}, {13000, 580, 90}};
-/// That of the ptxas which gmem is made for.
+/// The release whose ptxas gmem is made for.
 static constexpr Release kToolkit = std::end(kReleases)[-1];
 
 static std::string open(Driver &driver) {
@@ -114,9 +114,10 @@ Result Driver::identify(int ordinal, std::string &name,
   return result;
 }
 
-/// If `ptx` states a later version than `most`, makes it state that one, and
-/// returns the old. It often needs less than it states, as for hand-written
-/// NVVM, and a driver refuses a version that it does not know unread.
+/// If `ptx` states a later version than `most`, makes it state `most`, and
+/// returns the version that it stated. PTX often needs less than it states, as
+/// with hand-written NVVM, but a driver refuses a version that it does not know
+/// without reading further.
 static unsigned lowerVersion(std::string &ptx, unsigned most) {
   size_t at = ptx.find("\n.version ");
   char major = 0;

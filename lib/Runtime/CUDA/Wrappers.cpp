@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "gmem/Runtime/CUDA/Driver.h"
-#include "gmem/Runtime/Launch.h"
+#include "gmem/Target/Launch.h"
 
 using namespace mlir::gmem;
 using namespace mlir::gmem::cuda;
@@ -199,6 +199,52 @@ void mgpuMemHostUnregisterMemRef(int64_t rank, void *memref,
     run("gpu.host_unregister", &Driver::cuMemHostUnregister, range.start);
 }
 
+/// Returns a TMA descriptor in device memory, which lives as long as the
+/// process. The numbers after `memref` are those of the driver's enums.
+void *mgpuTensorMapEncodeTiledMemref(int64_t rank, const int64_t *memref,
+                                     int64_t type, int64_t interleave,
+                                     int64_t swizzle, int64_t promotion,
+                                     int64_t fill, const int64_t *box) {
+  constexpr int64_t kMaxRank = 5;
+  constexpr int64_t kTypeBytes[] = {1, 2, 4, 4, 8, 8, 2, 4, 8, 2, 4, 4, 4};
+  Call call("nvgpu.tma.create.descriptor");
+  if (!call.driver.cuTensorMapEncodeTiled)
+    exitWithError(
+        "error: a TMA descriptor needs a driver for CUDA 12 or later");
+  // A memref is two pointers, an offset, the sizes and the strides.
+  const int64_t *sizes = memref + 3;
+  const int64_t *strides = sizes + rank;
+  if (rank < 1 || rank > kMaxRank || strides[rank - 1] != 1)
+    exitWithError(
+        "error: a TMA descriptor needs a memref of 1 to 5 dimensions, "
+        "whose last stride is 1");
+
+  // The driver lists the dimensions from the innermost, whose stride it omits.
+  uint64_t extents[kMaxRank] = {};
+  uint64_t pitches[kMaxRank] = {};
+  uint32_t boxSizes[kMaxRank] = {};
+  const uint32_t steps[kMaxRank] = {1, 1, 1, 1, 1};
+  for (int64_t i = 0; i < rank; ++i) {
+    extents[i] = sizes[rank - 1 - i];
+    pitches[i] = strides[rank - 1 - i] * kTypeBytes[type];
+    boxSizes[i] = box[rank - 1 - i];
+  }
+  alignas(64) char map[128];
+  call.check(
+      call.driver.cuTensorMapEncodeTiled(
+          map, static_cast<int>(type), rank,
+          reinterpret_cast<void *>(memref[1] + memref[2] * kTypeBytes[type]),
+          extents, pitches + 1, boxSizes, steps, static_cast<int>(interleave),
+          static_cast<int>(swizzle), static_cast<int>(promotion),
+          static_cast<int>(fill)),
+      "note: the address, the strides and the box's rows must be multiples of "
+      "16 bytes, and the box at most 256 in each dimension");
+  void *copy = mgpuMemAlloc(sizeof(map), nullptr, /*isHostShared=*/false);
+  mgpuMemcpy(copy, map, sizeof(map), nullptr);
+  mgpuStreamSynchronize(nullptr);
+  return copy;
+}
+
 void mgpuSetDefaultDevice(int32_t device) { defaultDevice = device; }
 
 } // extern "C"
@@ -229,6 +275,7 @@ std::map<std::string, void *> mlir::gmem::cuda::getRuntimeSymbols() {
           ENTRY(Memset32),
           ENTRY(MemHostRegisterMemRef),
           ENTRY(MemHostUnregisterMemRef),
+          ENTRY(TensorMapEncodeTiledMemref),
           ENTRY(SetDefaultDevice)};
 #undef ENTRY
 }

@@ -10,7 +10,7 @@
 // This and the `mgpu*` functions use neither LLVM nor the toolkit's headers, so
 // that their library loads into any program on any machine.
 
-#include "gmem/Runtime/Launch.h"
+#include "gmem/Target/Launch.h"
 
 #include <cstddef>
 #include <cstdint>
@@ -70,6 +70,8 @@ struct LaunchConfig;
 #define GMEM_OPTIONAL_DRIVER_FUNCTIONS(X)                                      \
   X(FuncGetParamInfo, "", Handle, size_t, size_t *, size_t *)                  \
   X(StreamIsCapturing, "", Handle, int *)                                      \
+  X(TensorMapEncodeTiled, "", void *, int, unsigned, void *, const uint64_t *, \
+    const uint64_t *, const uint32_t *, const uint32_t *, int, int, int, int)  \
   X(ThreadExchangeStreamCaptureMode, "", int *)
 
 struct Driver {

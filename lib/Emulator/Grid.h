@@ -4,27 +4,26 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_GRID_H
-#define GMEM_RUNTIME_EMULATOR_GRID_H
+#ifndef GMEM_EMULATOR_GRID_H
+#define GMEM_EMULATOR_GRID_H
 
 #include "ReadOnly.h"
 #include "Report.h"
-#include "gmem/Runtime/Emulator/Interface.h"
-#include "gmem/Runtime/Fiber.h"
+#include "gmem/Support/Fiber.h"
+#include "gmem/Target/Host/EmulatorInterface.h"
 
 #include <deque>
 #include <list>
 
 namespace mlir::gmem::emulator {
 
-constexpr unsigned kWarpSize = 32;
-
 struct Block;
 
 /// The bytes from `first` up to `second`.
 using Range = std::pair<uint64_t, uint64_t>;
 
-/// What a thread needs only while it is under way, which most need in turn.
+/// What a thread needs only between its start and its exit. Workers are reused,
+/// so threads that never wait can all share one.
 struct Worker {
   explicit Worker(std::unique_ptr<Fiber> fiber) : fiber(std::move(fiber)) {}
 
@@ -40,16 +39,18 @@ struct Worker {
 constexpr uint64_t kPredicateBit = uint64_t{1} << 32;
 constexpr uint64_t kMaskedBit = uint64_t{1} << 33;
 
-/// The origin of a value that the shuffle at `site` read from an absent `lane`.
-inline uint32_t getOrigin(uint32_t site, unsigned lane) {
+/// The *taint* of a value that the shuffle at `site` read from an absent
+/// `lane`. It is never zero, which is the taint of a defined value.
+/// EmulatorInterface.h calls it the origin.
+inline uint32_t makeTaint(uint32_t site, unsigned lane) {
   return (site + 1) * kWarpSize + lane;
 }
 
 /// The host's stack that the emulator's own functions may take.
 constexpr uint64_t kRuntimeStackBytes = uint64_t{64} * 1024;
 
-/// A lane's part in a collective.
-struct Meeting {
+/// The operands with which a lane arrives at a collective.
+struct Arrival {
   uint32_t site = 0;
   Collective collective = Collective::Sync;
   uint32_t mask = 0;
@@ -61,14 +62,13 @@ struct Thread {
   Block *block;
   unsigned index;
   Worker *worker = nullptr;
-  Meeting meeting = {};
+  Arrival arrival = {};
   uint64_t result = 0;
   /// The site that it last polled or waited at.
   uint32_t site = 0;
-  /// The origins of what it sends to a shuffle and gets from it. See
-  /// Interface.h.
-  uint32_t sentOrigin = 0, receivedOrigin = 0;
-  std::vector<uint32_t> passedOrigins = {};
+  /// The taints of what it sends to a shuffle and gets from it.
+  uint32_t sentTaint = 0, receivedTaint = 0;
+  std::vector<uint32_t> passedTaints = {};
   /// What it has taken of the stack that a GPU would give it.
   uint64_t stackBytes = 0;
 
@@ -79,6 +79,8 @@ struct Thread {
 struct Warp {
   uint32_t alive = 0;
   uint32_t waiting = 0;
+  /// Those that have asked for the active lanes, and have no answer yet.
+  uint32_t asking = 0;
 };
 
 struct Block {
@@ -146,7 +148,12 @@ public:
   /// Notes that memory changes, so threads that poll it are not stuck.
   void noteProgress() { idlePolls = 0; }
 
-  uint64_t meet(const Meeting &meeting);
+  /// Waits until all members have arrived at the same collective, and returns
+  /// this lane's result.
+  uint64_t arriveAndWait(const Arrival &arrival);
+  /// Gives each other thread a turn, and returns the lanes of the warp that
+  /// have come to `site` by then.
+  uint32_t findActiveLanes(uint32_t site);
   void barrier(uint32_t site, bool needsAll);
   /// Whether a range is in shared memory or on the thread's stack.
   bool isLocal(uint64_t address, uint64_t bytes) const;
@@ -170,7 +177,7 @@ private:
   void releaseBarrier(Block &block);
   void checkBarrier(const Block &block);
   /// Completes the collective that `thread` waits at, if all lanes are there.
-  void tryMeeting(Thread &thread);
+  void tryCompleteCollective(Thread &thread);
   std::string describe(const Thread &thread, uint32_t site,
                        const llvm::Twine &message) const;
   std::string locate(const Thread &thread, uint32_t site) const;
@@ -184,8 +191,9 @@ private:
   std::vector<Worker *> idleWorkers;
   std::optional<std::string> fault;
 
-  /// Polls since a thread ended or a block began, and since memory changed.
-  uint64_t hungryPolls = 0, idlePolls = 0;
+  /// The polls since a thread last ended or a block began, and those since
+  /// memory last changed.
+  uint64_t pollsSinceTurnover = 0, idlePolls = 0;
   uint64_t numPolls = 0;
   /// The turns of threads and of loops that `advance` may still take.
   int64_t budget = 0;
@@ -198,7 +206,7 @@ private:
 
 /// What `lane` gets from a collective whose members are the bits of `present`.
 /// `warp` points to the thread of lane 0. A shuffle also sets the lane's
-/// `receivedOrigin`.
+/// `receivedTaint`.
 uint64_t getCollectiveResult(Thread *warp, uint32_t present, unsigned lane);
 
 /// CUDA's `vprintf`.
@@ -206,4 +214,4 @@ int printFromDevice(const char *format, const char *arguments);
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_GRID_H
+#endif // GMEM_EMULATOR_GRID_H

@@ -1,11 +1,11 @@
-//===- Interface.h - What converted kernels call --------------------------===//
+//===- EmulatorInterface.h - What converted kernels call ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_INTERFACE_H
-#define GMEM_RUNTIME_EMULATOR_INTERFACE_H
+#ifndef GMEM_TARGET_HOST_EMULATORINTERFACE_H
+#define GMEM_TARGET_HOST_EMULATORINTERFACE_H
 
 // A site is a position in the module's `gmem.sites` array, whose entries are
 // `NameLoc`s of an op's name and source location.
@@ -42,7 +42,8 @@ struct Bound {
 /// by each bit of the mask if it `hasMask`, and last by its `Bound`s.
 struct Request {
   int64_t elementBytes, length, runLength, lanes;
-  int32_t isStriped, numBounds;
+  int16_t isStriped, isShared;
+  int32_t numBounds;
   int64_t alignment;
   int64_t rank, hasOffsets, hasMask;
   /// The address of the memref's first element, and that of the access's.
@@ -50,7 +51,7 @@ struct Request {
   int64_t condition, valid;
 };
 
-enum AccessFlags : uint8_t {
+enum AccessFlags : uint16_t {
   kWrites = 1,
   /// Volatile, ordered or atomic: other threads get a turn first.
   kPolls = 2,
@@ -65,6 +66,8 @@ enum AccessFlags : uint8_t {
   kReadOnly = 64,
   /// It must be to shared memory.
   kSharedOnly = 128,
+  /// The requests of the lane before and of this one must cover it together.
+  kJoint = 256,
 };
 
 /// The special registers, each named as in PTX.
@@ -97,6 +100,8 @@ void gmemEmuAccess(uint32_t site, uint32_t instruction, uint64_t address,
 /// Bit 32 of the result is the instruction's predicate result.
 uint64_t gmemEmuMeet(uint32_t site, uint32_t collective, uint32_t mask,
                      uint64_t value, uint32_t lane, uint32_t control);
+/// Lets the other threads run, and gives the lanes that have reached `site`.
+uint32_t gmemEmuActiveMask(uint32_t site);
 void gmemEmuBarrier(uint32_t site);
 /// A barrier that no thread of the block may miss, not even by exiting.
 void gmemEmuFullBarrier(uint32_t site);
@@ -133,12 +138,27 @@ void gmemEmuRestoreStack(uint64_t taken);
 void gmemEmuTrap(uint32_t site, const char *message);
 }
 
-/// The one NVVM intrinsic that the pipeline calls by name.
+/// The NVVM intrinsics that the pipeline calls by name.
+constexpr llvm::StringLiteral kActiveMask = "llvm.nvvm.activemask";
 constexpr llvm::StringLiteral kFastExp2 = "llvm.nvvm.ex2.approx.ftz.f32";
+constexpr llvm::StringLiteral kFastReciprocal = "llvm.nvvm.rcp.approx.ftz.f";
+constexpr llvm::StringLiteral kFastDivide = "llvm.nvvm.div.full";
+constexpr llvm::StringLiteral kToE4M3 = "llvm.nvvm.ff.to.e4m3x2.rn";
+constexpr llvm::StringLiteral kToE5M2 = "llvm.nvvm.ff.to.e5m2x2.rn";
+constexpr llvm::StringLiteral kFromE4M3 = "llvm.nvvm.e4m3x2.to.f16x2.rn";
+constexpr llvm::StringLiteral kFromE5M2 = "llvm.nvvm.e5m2x2.to.f16x2.rn";
+constexpr llvm::StringLiteral kPermuteBytes = "llvm.nvvm.prmt";
+/// Followed by `.s` or `.u` for each operand.
+constexpr llvm::StringLiteral kDotBytes = "llvm.nvvm.idp4a";
 
-/// The libdevice functions that the host stands in for, by name.
+/// The name of the host's function that stands in for an intrinsic.
+inline std::string getStandInName(llvm::StringRef intrinsic) {
+  return intrinsic == kFastExp2 ? "__nv_fast_exp2f" : "__nv_" + intrinsic.str();
+}
+
+/// The libdevice functions and intrinsics that the host stands in for, by name.
 const llvm::StringMap<void *> &getMathFunctions();
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_INTERFACE_H
+#endif // GMEM_TARGET_HOST_EMULATORINTERFACE_H

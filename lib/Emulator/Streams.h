@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_STREAMS_H
-#define GMEM_RUNTIME_EMULATOR_STREAMS_H
+#ifndef GMEM_EMULATOR_STREAMS_H
+#define GMEM_EMULATOR_STREAMS_H
 
 #include "llvm/ADT/FunctionExtras.h"
 #include "llvm/ADT/STLFunctionalExtras.h"
@@ -47,4 +47,4 @@ private:
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_STREAMS_H
+#endif // GMEM_EMULATOR_STREAMS_H

@@ -7,7 +7,7 @@
 // Upstream's own libraries of these are not installed everywhere, and each
 // brings a second copy of LLVM with it.
 
-#include "gmem/Runtime/Jit.h"
+#include "gmem/Target/Host/Jit.h"
 #include "mlir/ExecutionEngine/RunnerUtils.h"
 #include "llvm/ADT/APFloat.h"
 

@@ -36,6 +36,10 @@ void *emulator::gmemEmuShared() {
   return Grid::get().getThread().block->shared.data();
 }
 
+uint32_t emulator::gmemEmuActiveMask(uint32_t site) {
+  return Grid::get().findActiveLanes(site);
+}
+
 void emulator::gmemEmuBarrier(uint32_t site) {
   Grid::get().barrier(site, /*needsAll=*/false);
 }
@@ -79,35 +83,35 @@ void emulator::gmemEmuExpect(uint32_t site, uint32_t holds, int64_t first,
   grid.failPlainly(site, message);
 }
 
-void emulator::gmemEmuSendOrigin(uint32_t origin) {
-  Grid::get().getThread().sentOrigin = origin;
+void emulator::gmemEmuSendOrigin(uint32_t taint) {
+  Grid::get().getThread().sentTaint = taint;
 }
 
 uint32_t emulator::gmemEmuReceiveOrigin() {
-  return Grid::get().getThread().receivedOrigin;
+  return Grid::get().getThread().receivedTaint;
 }
 
-void emulator::gmemEmuPassOrigin(uint32_t slot, uint32_t origin) {
-  std::vector<uint32_t> &passed = Grid::get().getThread().passedOrigins;
+void emulator::gmemEmuPassOrigin(uint32_t slot, uint32_t taint) {
+  std::vector<uint32_t> &passed = Grid::get().getThread().passedTaints;
   passed.resize(std::max<size_t>(passed.size(), slot + 1));
-  passed[slot] = origin;
+  passed[slot] = taint;
 }
 
 uint32_t emulator::gmemEmuTakeOrigin(uint32_t slot) {
-  std::vector<uint32_t> &passed = Grid::get().getThread().passedOrigins;
+  std::vector<uint32_t> &passed = Grid::get().getThread().passedTaints;
   return slot < passed.size() ? std::exchange(passed[slot], 0) : 0;
 }
 
-void emulator::gmemEmuUse(uint32_t site, uint32_t origin) {
-  if (!origin)
+void emulator::gmemEmuUse(uint32_t site, uint32_t taint) {
+  if (!taint)
     return;
   Grid &grid = Grid::get();
   grid.fail(
-      origin / kWarpSize - 1,
+      taint / kWarpSize - 1,
       llvm::formatv("reads from lane {0}, which has exited, does not exist "
                     "or is not a member, and the result is used at {1}; "
                     "let every lane take part, or use `valid`",
-                    origin % kWarpSize, grid.job.code.sites[site].location));
+                    taint % kWarpSize, grid.job.code.sites[site].location));
 }
 
 void emulator::gmemEmuTick() { Grid::get().tick(); }

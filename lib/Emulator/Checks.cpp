@@ -3,6 +3,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A `gmem` access is checked twice. Its *request* says what the source op asked
+// for, and must lie inside the memref and a live allocation: a fault there is
+// the user's. Each instruction that the compiler made of the op must then lie
+// inside the request: a fault there is gmem's.
+//
+//   allocation      |-------------------------------|
+//   memref              |-------|   |-------|           two rows, with a gap
+//   request                         |-----|
+//   instructions                    |---|-|
+//
+// The bytes of a memref's elements are its *footprint*. An upstream access has
+// no request, and is checked here only against the live allocations.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Grid.h"
 
@@ -101,15 +116,15 @@ static llvm::ArrayRef<int64_t> getMask(const Request &request) {
 
 /// Checks that the lanes agree on the tile, and says whether it is unmasked in
 /// all of them. Any lane may then move any element.
-static bool meetForTile(Grid &grid, uint32_t site, const Request &request,
-                        int64_t count) {
+static bool checkTileAgreement(Grid &grid, uint32_t site,
+                               const Request &request, int64_t count) {
   unsigned width = request.lanes;
   unsigned first = grid.getThread().getLane() & -width;
   uint32_t mask = llvm::maskTrailingOnes<uint32_t>(width) << first;
   uint64_t address = count ? request.address : 0;
-  uint64_t result = grid.meet({site, Collective::Tile, mask, address,
-                               static_cast<uint32_t>(count),
-                               llvm::is_contained(getMask(request), 0)});
+  uint64_t result = grid.arriveAndWait(
+      {site, Collective::Tile, mask, address, static_cast<uint32_t>(count),
+       llvm::is_contained(getMask(request), 0)});
   if (uint32_t missing = mask & ~result)
     grid.fail(site,
               formatv("needs every lane of its logical warp, but lane {0} "
@@ -189,7 +204,15 @@ static bool isWanted(const Worker &worker, uint32_t site, Range range) {
 
 static void checkWanted(Grid &grid, uint32_t site, uint32_t flags,
                         Range range) {
-  if (!isWanted(*grid.getThread().worker, site, range))
+  const Thread &thread = grid.getThread();
+  // The lane before waits for a joint store, so its request is still current.
+  const Worker *before =
+      flags & kJoint && thread.getLane() ? (&thread - 1)->worker : nullptr;
+  Range own = range;
+  while (before && own.first + 1 < own.second &&
+         isWanted(*before, site, {own.first, own.first + 1}))
+    ++own.first;
+  if (!isWanted(*thread.worker, site, own))
     failAccess(grid, site, flags, range,
                "which the source op did not ask for; this is a bug in gmem");
 }
@@ -203,7 +226,7 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
                                             request->length * request->lanes)
                       : 0;
   llvm::ArrayRef<int64_t> mask = getMask(*request);
-  if (request->lanes > 1 && meetForTile(grid, site, *request, count))
+  if (request->lanes > 1 && checkTileAgreement(grid, site, *request, count))
     mask = {};
   if (grid.job.report)
     ++thread.block->trace.turns[{thread.index, site}];
@@ -214,11 +237,20 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
       std::max<size_t>(thread.worker->wanted.size(), site + 1));
   auto &wanted = thread.worker->wanted[site];
   wanted.clear();
+  // The host's addresses of shared memory differ from run to run.
+  auto describe = [&](uint64_t address) -> std::string {
+    if (!request->isShared)
+      return memory.describe(address);
+    return formatv("byte {0} of the memref",
+                   static_cast<int64_t>(address - request->start));
+  };
   auto check = [&](uint64_t run, Range range) {
     if (std::optional<uint64_t> outside = footprint.findOutside(range))
-      grid.fail(site,
-                "goes outside its memref, at " + memory.describe(*outside));
-    if (!isGlobal(grid, range)) {
+      grid.fail(site, "goes outside its memref, at " + describe(*outside));
+    if (request->isShared) {
+      if (!grid.isShared(range.first, range.second - range.first))
+        grid.fail(site, "goes outside shared memory");
+    } else if (!isGlobal(grid, range)) {
       while (isGlobal(grid, {range.first, range.first + 1}) &&
              range.first + 1 < range.second)
         ++range.first;
@@ -228,7 +260,7 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
     checkBounds(grid, site, *request, range);
     if (run % request->alignment)
       grid.fail(site, formatv("promises alignment {0}, which is false for {1}",
-                              request->alignment, memory.describe(run)));
+                              request->alignment, describe(run)));
     wanted.push_back(range);
   };
   forEachWanted(*request, count, thread.getLane() % request->lanes, mask,
@@ -305,7 +337,7 @@ void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
     thread.worker->prefetched[site] = range;
   } else if (flags & kRequested) {
     checkWanted(grid, site, flags, range);
-    if (grid.job.report && !(flags & kPrefetches))
+    if (grid.job.report && !(flags & (kPrefetches | kSharedOnly)))
       thread.block->trace.entries.push_back(
           {site, thread.index / kWarpSize,
            thread.block->trace.turns[{thread.index, site}], instruction,

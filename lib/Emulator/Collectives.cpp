@@ -1,6 +1,18 @@
-//===- Collectives.cpp - What lanes get when they meet --------------------===//
+//===- Collectives.cpp - What each lane gets from a collective ------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Once all members have arrived at a collective, this file computes each lane's
+// result from the operands of all, as the PTX manual defines it. For a shuffle
+// down by 1 in logical warps of 4 lanes:
+//
+//   lane          0 1 2 3 4 5 6 7
+//   reads lane    1 2 3 3 5 6 7 7
+//   in range      1 1 1 0 1 1 1 0
+//
+// A lane that reads from an absent one gets poison bytes and a taint.
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,11 +24,12 @@ using namespace mlir::gmem::emulator;
 
 /// The PTX manual's definition of `shfl.sync`.
 static uint64_t shuffle(Thread *warp, uint32_t present, int lane) {
-  const Meeting &own = warp[lane].meeting;
-  int operand = static_cast<int>(own.lane & 31);
-  int segment = static_cast<int>(own.control >> 8 & 31);
+  constexpr uint32_t kLaneBits = mlir::gmem::kWarpSize - 1;
+  const Arrival &own = warp[lane].arrival;
+  int operand = static_cast<int>(own.lane & kLaneBits);
+  int segment = static_cast<int>(own.control >> 8 & kLaneBits);
   int bound =
-      (lane & segment) | (static_cast<int>(own.control & 31) & ~segment);
+      (lane & segment) | (static_cast<int>(own.control & kLaneBits) & ~segment);
   int source = (lane & segment) | (operand & ~segment);
   if (own.collective == Collective::ShuffleUp)
     source = lane - operand;
@@ -29,22 +42,23 @@ static uint64_t shuffle(Thread *warp, uint32_t present, int lane) {
   if (!isInRange)
     source = lane;
   bool isThere = present >> source & 1;
-  warp[lane].receivedOrigin =
-      isThere ? warp[source].sentOrigin : getOrigin(own.site, source);
+  warp[lane].receivedTaint =
+      isThere ? warp[source].sentTaint : makeTaint(own.site, source);
   return (isInRange ? kPredicateBit : 0) |
-         (isThere ? warp[source].meeting.value : kPoisonByte * 0x01010101U);
+         (isThere ? warp[source].arrival.value : kPoisonByte * 0x01010101U);
 }
 
-/// The members that are there, whether `own` has the first one's address and
-/// count, and whether any is masked.
+/// Returns the members that are present in the low 32 bits. `kPredicateBit` is
+/// set if `own` has the same address and count as the first of them, and
+/// `kMaskedBit` if any of them masks an item out.
 static uint64_t compareTiles(const Thread *warp, uint32_t present,
-                             const Meeting &own) {
-  const Meeting &first = warp[llvm::countr_zero(present)].meeting;
+                             const Arrival &own) {
+  const Arrival &first = warp[llvm::countr_zero(present)].arrival;
   uint64_t result = present;
   if (own.value == first.value && own.lane == first.lane)
     result |= kPredicateBit;
   for (uint32_t rest = present; rest; rest &= rest - 1)
-    if (warp[llvm::countr_zero(rest)].meeting.control)
+    if (warp[llvm::countr_zero(rest)].arrival.control)
       result |= kMaskedBit;
   return result;
 }
@@ -88,11 +102,11 @@ static uint32_t combine(Collective kind, uint32_t a, uint32_t b) {
 uint64_t mlir::gmem::emulator::getCollectiveResult(Thread *warp,
                                                    uint32_t present,
                                                    unsigned lane) {
-  const Meeting &own = warp[lane].meeting;
+  const Arrival &own = warp[lane].arrival;
   auto findHolders = [&](uint64_t value) {
     uint32_t holders = 0;
     for (unsigned other = 0; other < kWarpSize; ++other)
-      if (present >> other & 1 && warp[other].meeting.value == value)
+      if (present >> other & 1 && warp[other].arrival.value == value)
         holders |= 1U << other;
     return holders;
   };
@@ -119,10 +133,10 @@ uint64_t mlir::gmem::emulator::getCollectiveResult(Thread *warp,
   case Collective::Tile:
     return compareTiles(warp, present, own);
   default:
-    uint32_t result = warp[llvm::countr_zero(present)].meeting.value;
+    uint32_t result = warp[llvm::countr_zero(present)].arrival.value;
     for (uint32_t rest = present & (present - 1); rest; rest &= rest - 1)
       result = combine(own.collective, result,
-                       warp[llvm::countr_zero(rest)].meeting.value);
+                       warp[llvm::countr_zero(rest)].arrival.value);
     return result;
   }
 }
@@ -130,6 +144,6 @@ uint64_t mlir::gmem::emulator::getCollectiveResult(Thread *warp,
 uint64_t mlir::gmem::emulator::gmemEmuMeet(uint32_t site, uint32_t collective,
                                            uint32_t mask, uint64_t value,
                                            uint32_t lane, uint32_t control) {
-  return Grid::get().meet(
+  return Grid::get().arriveAndWait(
       {site, static_cast<Collective>(collective), mask, value, lane, control});
 }

@@ -4,11 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_EMULATOR_H
-#define GMEM_RUNTIME_EMULATOR_EMULATOR_H
+#ifndef GMEM_EMULATOR_EMULATOR_H
+#define GMEM_EMULATOR_EMULATOR_H
 
-#include "gmem/Runtime/Emulator/Memory.h"
-#include "gmem/Runtime/Launch.h"
+#include "gmem/Emulator/Memory.h"
+#include "gmem/Target/Launch.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/StringMap.h"
 
@@ -100,4 +100,4 @@ llvm::StringMap<void *> getRuntimeSymbols(bool printsReports);
 } // namespace gmem::emulator
 } // namespace mlir
 
-#endif // GMEM_RUNTIME_EMULATOR_EMULATOR_H
+#endif // GMEM_EMULATOR_EMULATOR_H

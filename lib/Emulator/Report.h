@@ -4,10 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_REPORT_H
-#define GMEM_RUNTIME_EMULATOR_REPORT_H
+#ifndef GMEM_EMULATOR_REPORT_H
+#define GMEM_EMULATOR_REPORT_H
 
-#include "gmem/Runtime/Emulator/Emulator.h"
+#include "gmem/Emulator/Emulator.h"
 #include "llvm/ADT/ArrayRef.h"
 #include "llvm/ADT/DenseMap.h"
 
@@ -44,4 +44,4 @@ private:
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_REPORT_H
+#endif // GMEM_EMULATOR_REPORT_H

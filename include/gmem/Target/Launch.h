@@ -4,8 +4,10 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_LAUNCH_H
-#define GMEM_RUNTIME_LAUNCH_H
+#ifndef GMEM_TARGET_LAUNCH_H
+#define GMEM_TARGET_LAUNCH_H
+
+#include "gmem/Target/Hardware.h"
 
 #include <array>
 #include <cstdint>
@@ -37,12 +39,16 @@ struct Launch {
           return false;
       return true;
     };
-    if (!fits(grid, {INT32_MAX, 65535, 65535}))
+    if (!fits(grid, Hardware::kMaxGrid))
       return "a grid of " + format(grid) +
-             " blocks; each size must be from 1 to (2147483647, 65535, 65535)";
-    if (!fits(block, {1024, 1024, 64}) || getBlockThreads() > 1024)
+             " blocks; each size must be from 1 to " +
+             format(Hardware::kMaxGrid);
+    if (!fits(block, Hardware::kMaxBlock) ||
+        getBlockThreads() > Hardware::kMaxThreads)
       return "a block of " + format(block) +
-             " threads; it must have from 1 to 1024, and at most 64 along z";
+             " threads; it must have from 1 to " +
+             std::to_string(Hardware::kMaxThreads) + ", and at most " +
+             std::to_string(Hardware::kMaxBlock[2]) + " along z";
     if (dynamicSharedBytes < 0 || dynamicSharedBytes > INT32_MAX)
       return std::to_string(dynamicSharedBytes) + " bytes of shared memory";
     return std::nullopt;
@@ -79,4 +85,4 @@ struct HostRange {
 
 } // namespace mlir::gmem
 
-#endif // GMEM_RUNTIME_LAUNCH_H
+#endif // GMEM_TARGET_LAUNCH_H

@@ -3,8 +3,18 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Each allocation is a mapping of its own. It starts out filled with a *poison*
+// byte, so that reading what was never written shows. A gap follows it, so that
+// an overrun does not land in another allocation:
+//
+//   | allocation | gap      | freed allocation | gap      | allocation | gap
+//
+// A freed allocation keeps its addresses, so a later use of it is recognized.
+//
+//===----------------------------------------------------------------------===//
 
-#include "gmem/Runtime/Emulator/Memory.h"
+#include "gmem/Emulator/Memory.h"
 
 #include "llvm/Support/FormatVariadic.h"
 

@@ -3,6 +3,25 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Each GPU thread is a fiber, and one runs at a time. It runs until it exits or
+// needs other threads, and then the first of the `ready` queue takes over. At a
+// collective, a lane *arrives* and waits. The last member to arrive computes
+// the results of all, and queues them again:
+//
+//   lane 0    run, arrive . . . . . . . . . . . . . . run on
+//   lane 1                run, arrive . . . . . . . . . . . . run on
+//   lane 2                            run, arrive
+//
+// A barrier works in the same way for a block. To *poll* is to make a volatile,
+// ordered or atomic access, with which a thread may be waiting for another. So
+// it goes to the back of the queue first. If threads keep polling and none
+// exits, a further block is started, as they may be waiting for that.
+//
+// There is a deadlock if the queue is empty while threads wait, or if threads
+// poll for very long and no memory changes.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Grid.h"
 
@@ -49,7 +68,7 @@ bool Grid::admitBlock() {
       (blocks.size() + 1) * size > kMaxResidentThreads)
     return false;
   ++numAdmitted;
-  hungryPolls = 0;
+  pollsSinceTurnover = 0;
   Block &block = blocks.emplace_back();
   block.id = id;
   block.numAlive = size;
@@ -134,7 +153,7 @@ bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
 
 void Grid::retire(Thread &thread) {
   Block &block = *thread.block;
-  hungryPolls = 0;
+  pollsSinceTurnover = 0;
   noteProgress();
   if (--block.numAlive == 0) {
     if (job.report)
@@ -148,7 +167,8 @@ void Grid::retire(Thread &thread) {
   warp.alive &= ~(1U << thread.getLane());
   for (unsigned lane = 0; warp.waiting && lane < kWarpSize; ++lane)
     if (warp.waiting >> lane & 1)
-      tryMeeting(block.threads[thread.index - thread.getLane() + lane]);
+      tryCompleteCollective(
+          block.threads[thread.index - thread.getLane() + lane]);
   releaseBarrier(block);
 }
 
@@ -167,7 +187,7 @@ void Grid::poll(uint32_t site, Range range) {
          llvm::formatv("is in a deadlock: threads have polled {0} times "
                        "and no memory has changed; {1} blocks run at once",
                        kMaxIdlePolls, blocks.size()));
-  if (++hungryPolls > 4 * (ready.size() + 1))
+  if (++pollsSinceTurnover > 4 * (ready.size() + 1))
     admitBlock();
   ready.push_back(current);
   current->worker->fiber->suspend();
@@ -219,31 +239,52 @@ void Grid::releaseBarrier(Block &block) {
   block.atBarrier.clear();
 }
 
-uint64_t Grid::meet(const Meeting &meeting) {
+uint64_t Grid::arriveAndWait(const Arrival &arrival) {
   Thread &thread = *current;
-  if (!(meeting.mask >> thread.getLane() & 1))
-    fail(meeting.site,
+  if (!(arrival.mask >> thread.getLane() & 1))
+    fail(arrival.site,
          llvm::formatv(
              "is run by lane {0}, which is not in its member mask {1:x8}",
-             thread.getLane(), meeting.mask));
-  thread.meeting = meeting;
+             thread.getLane(), arrival.mask));
+  thread.arrival = arrival;
   thread.block->warps[thread.index / kWarpSize].waiting |= 1U
                                                            << thread.getLane();
-  tryMeeting(thread);
+  tryCompleteCollective(thread);
   thread.worker->fiber->suspend();
-  thread.sentOrigin = 0;
+  thread.sentTaint = 0;
   return thread.result;
 }
 
-void Grid::tryMeeting(Thread &thread) {
+uint32_t Grid::findActiveLanes(uint32_t site) {
+  Thread &thread = *current;
   Warp &warp = thread.block->warps[thread.index / kWarpSize];
   Thread *lanes = &thread - thread.getLane();
-  uint32_t present = thread.meeting.mask & warp.alive;
+  thread.site = site;
+  warp.asking |= 1U << thread.getLane();
+  ready.push_back(&thread);
+  thread.worker->fiber->suspend();
+  // The first lane to run again answers for all.
+  if (warp.asking >> thread.getLane() & 1) {
+    uint32_t found = 0;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane)
+      if (warp.asking >> lane & 1 && lanes[lane].site == site)
+        found |= 1U << lane;
+    for (uint32_t rest = found; rest; rest &= rest - 1)
+      lanes[llvm::countr_zero(rest)].result = found;
+    warp.asking &= ~found;
+  }
+  return thread.result;
+}
+
+void Grid::tryCompleteCollective(Thread &thread) {
+  Warp &warp = thread.block->warps[thread.index / kWarpSize];
+  Thread *lanes = &thread - thread.getLane();
+  uint32_t present = thread.arrival.mask & warp.alive;
   if (present & ~warp.waiting)
     return;
   for (uint32_t rest = present; rest; rest &= rest - 1) {
-    const Meeting &other = lanes[llvm::countr_zero(rest)].meeting;
-    if (other.site != thread.meeting.site || other.mask != thread.meeting.mask)
+    const Arrival &other = lanes[llvm::countr_zero(rest)].arrival;
+    if (other.site != thread.arrival.site || other.mask != thread.arrival.mask)
       return;
   }
   warp.waiting &= ~present;
@@ -286,7 +327,7 @@ std::string Grid::describeDeadlock() {
   };
   for (const Thread &thread : block.threads) {
     Warp warp = getWarp(thread);
-    const Meeting &own = thread.meeting;
+    const Arrival &own = thread.arrival;
     if (!(warp.waiting >> thread.getLane() & 1))
       continue;
     for (uint32_t rest = own.mask & warp.alive; rest; rest &= rest - 1) {
@@ -298,16 +339,16 @@ std::string Grid::describeDeadlock() {
             llvm::formatv("is in a deadlock: it waits for lane {0}, which "
                           "waits at the barrier at {1}",
                           lane, job.code.sites[other.site].location);
-      else if (other.meeting.site != own.site)
+      else if (other.arrival.site != own.site)
         message =
             llvm::formatv("is in a deadlock: lanes meet at different "
                           "collectives, as lane {0} waits at {1}",
-                          lane, job.code.sites[other.meeting.site].location);
-      else if (other.meeting.mask != own.mask)
+                          lane, job.code.sites[other.arrival.site].location);
+      else if (other.arrival.mask != own.mask)
         message =
             llvm::formatv("is in a deadlock: it has member mask {0:x8}, but "
                           "lane {1} has {2:x8}",
-                          own.mask, lane, other.meeting.mask);
+                          own.mask, lane, other.arrival.mask);
       if (!message.empty())
         return describe(thread, own.site, message);
     }

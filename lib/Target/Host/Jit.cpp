@@ -4,8 +4,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Runtime/Jit.h"
+#include "gmem/Target/Host/Jit.h"
 
+#include "mlir/ExecutionEngine/OptUtils.h"
 #include "llvm/ADT/APFloat.h"
 #include "llvm/ExecutionEngine/Orc/JITTargetMachineBuilder.h"
 #include "llvm/ExecutionEngine/Orc/Mangling.h"
@@ -28,8 +29,9 @@ static float truncateToBF16(From number) {
       static_cast<uint32_t>(value.bitcastToAPInt().getZExtValue()));
 }
 
-/// x86 in LLVM 22 extends the operands of an op on a `<1 x i4>` by their sign,
-/// even if the op is unsigned. On the element itself it is right.
+/// Workaround (LLVM 22.1): x86 sign-extends the operands of an op on a `<1 x
+/// i4>`, even if the op is unsigned. This does each op on a vector of one
+/// integer on the element instead, where it is right.
 static llvm::Error unwrapLoneElements(llvm::Module *module) {
   for (llvm::Function &function : *module)
     for (llvm::Instruction &op :
@@ -49,6 +51,14 @@ static llvm::Error unwrapLoneElements(llvm::Module *module) {
       op.eraseFromParent();
     }
   return llvm::Error::success();
+}
+
+static llvm::Error prepare(llvm::Module *module) {
+  // Upstream lowers `async` to coroutines, which only LLVM's passes can split.
+  if (module->getFunction("llvm.coro.id"))
+    if (llvm::Error error = makeOptimizingTransformer(0, 0, nullptr)(module))
+      return error;
+  return unwrapLoneElements(module);
 }
 
 llvm::Expected<std::unique_ptr<ExecutionEngine>>
@@ -71,7 +81,7 @@ gmem::compileForHost(Operation *module,
     return machine.takeError();
 
   ExecutionEngineOptions options;
-  options.transformer = unwrapLoneElements;
+  options.transformer = prepare;
   options.enableGDBNotificationListener = false;
   options.enablePerfNotificationListener = false;
   auto engine = ExecutionEngine::create(module, options, std::move(*machine));

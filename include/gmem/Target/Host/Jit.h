@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_JIT_H
-#define GMEM_RUNTIME_JIT_H
+#ifndef GMEM_TARGET_HOST_JIT_H
+#define GMEM_TARGET_HOST_JIT_H
 
 #include "mlir/ExecutionEngine/ExecutionEngine.h"
 
@@ -21,4 +21,4 @@ llvm::StringMap<void *> getHostSupportSymbols();
 
 } // namespace mlir::gmem
 
-#endif // GMEM_RUNTIME_JIT_H
+#endif // GMEM_TARGET_HOST_JIT_H

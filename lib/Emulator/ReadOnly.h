@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_READONLY_H
-#define GMEM_RUNTIME_EMULATOR_READONLY_H
+#ifndef GMEM_EMULATOR_READONLY_H
+#define GMEM_EMULATOR_READONLY_H
 
 #include <bitset>
 #include <cstdint>
@@ -37,4 +37,4 @@ private:
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_READONLY_H
+#endif // GMEM_EMULATOR_READONLY_H

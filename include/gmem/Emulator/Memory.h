@@ -4,8 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#ifndef GMEM_RUNTIME_EMULATOR_MEMORY_H
-#define GMEM_RUNTIME_EMULATOR_MEMORY_H
+#ifndef GMEM_EMULATOR_MEMORY_H
+#define GMEM_EMULATOR_MEMORY_H
 
 #include "llvm/Support/Error.h"
 
@@ -58,4 +58,4 @@ private:
 
 } // namespace mlir::gmem::emulator
 
-#endif // GMEM_RUNTIME_EMULATOR_MEMORY_H
+#endif // GMEM_EMULATOR_MEMORY_H

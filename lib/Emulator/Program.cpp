@@ -5,7 +5,8 @@
 //===----------------------------------------------------------------------===//
 
 #include "Grid.h"
-#include "gmem/Runtime/Jit.h"
+#include "gmem/Target/Hardware.h"
+#include "gmem/Target/Host/Jit.h"
 #include "mlir/Bytecode/BytecodeReader.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -30,6 +31,7 @@ static llvm::StringMap<void *> getDeviceSymbols() {
   ADD(gmemEmuRequest);
   ADD(gmemEmuAccess);
   ADD(gmemEmuMeet);
+  ADD(gmemEmuActiveMask);
   ADD(gmemEmuBarrier);
   ADD(gmemEmuFullBarrier);
   ADD(gmemEmuAccessRange);
@@ -158,7 +160,7 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(StringRef image) {
     return number ? number.getInt() : otherwise;
   };
   code.staticSharedBytes = read(kSharedAttrName);
-  code.maxSharedBytes = read(kMaxSharedAttrName, uint64_t{227} * 1024);
+  code.maxSharedBytes = read(kMaxSharedAttrName, Hardware::kLargestSharedBytes);
   code.frameBytes = read(kFramesAttrName);
   code.hasReadOnlyLoads = (*module)->hasAttr(kReadOnlyAttrName);
 

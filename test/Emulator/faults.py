@@ -256,6 +256,20 @@ faults(
     %m = memref.assume_alignment %rest, 512 : memref<4xi32, strided<[1], offset: 1>>
     memref.store %l, %m[%c0] : memref<4xi32, strided<[1], offset: 1>>""",
 )
+faults(
+    "'gmem.atomic' goes outside its memref",
+    "%r = gmem.atomic add %l, %x[%at] : memref<?xi32>, i32",
+    threads=33,
+)
+faults(
+    "'warp.atomic' goes outside its memref",
+    """%m = memref.alloc() : memref<31xi32, 3>
+    %r = warp.atomic add blocked %l, %m[%c0] : memref<31xi32, 3>, i32""",
+)
+faults(
+    "needs every lane of its logical warp",
+    "scf.if %low { %r = warp.atomic add blocked %l, %x[%c0] : memref<?xi32>, i32 }",
+)
 wrong_size = run("", attributes="attributes {known_block_size = array<i32: 64, 1, 1>}")
 assert "(32, 1, 1) threads; its known_block_size is (64, 1, 1)" in wrong_size.stderr
 large = run("", "--index32", elements=2**31)

@@ -6,7 +6,7 @@
 
 #include "Streams.h"
 
-#include "gmem/Runtime/Emulator/Emulator.h"
+#include "gmem/Emulator/Emulator.h"
 
 #include <cstring>
 
@@ -191,6 +191,9 @@ Symbols emulator::getRuntimeSymbols(bool printsReports) {
   addKernelFunctions(all, printsReports);
   addMemoryFunctions(all);
   addStreamFunctions(all);
+  add(all, "TensorMapEncodeTiledMemref", [] {
+    exitWithError("error: the emulator has no TMA; use --device=cuda");
+  });
   add(all, "SetDefaultDevice", [](int32_t device) {
     if (device != 0)
       exitWithError("error: the emulator has only device 0");

@@ -3,6 +3,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Memory moves in 32-byte *sectors*. A *request* is one run of an op by the
+// lanes of a warp. The report counts the sectors that each instruction of a
+// request touches, and compares their sum with the fewest that could hold its
+// bytes:
+//
+//   4 lanes, each with two loads of 16 bytes
+//
+//   sector           |  0  |  1  |  2  |  3  |
+//   first load       |0    |1    |2    |3    |     4 sectors
+//   second load      |    0|    1|    2|    3|     4 sectors; fewest 4 in all
+//
+// An op that takes at least twice the fewest is marked as uncoalesced.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Report.h"
 
