@@ -4,8 +4,19 @@ gmem_add_library(GMemTarget
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp
-  NarrowStores.cpp
   Nesting.cpp
-  ShortAtomics.cpp
   Toolkit.cpp
-  WidenShorts.cpp)
+  Workarounds/Globals.cpp
+  Workarounds/Instructions.cpp
+  Workarounds/NarrowStores.cpp
+  Workarounds/ShortAtomics.cpp
+  Workarounds/WidenShorts.cpp
+  LINK_LIBS GMemSupport)
+
+gmem_add_library(GMemHost
+  Host/Jit.cpp
+  Host/Support.cpp
+  LINK_LIBS GMemFiber MLIRExecutionEngine)
+
+gmem_add_library(GMemEmulatorInterface
+  Host/Math.cpp)

@@ -6,6 +6,7 @@
 
 #include "gmem/Target/Chip.h"
 
+#include "gmem/Support/Assert.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
@@ -54,6 +55,12 @@ static Requirement getRequirement(Feature feature) {
     return {"atom.add on bf16", 90, 78};
   case Feature::LargeParameters:
     return {"over 4 KiB of parameters", 75, 81};
+  case Feature::VectorAtomic:
+    return {"an atomic on a vector", 90, 81};
+  case Feature::FastTanh:
+    return {"tanh.approx", 75, 70};
+  case Feature::ConvertFloat8:
+    return {"a conversion of 8-bit floats", 89, 81};
   }
   llvm_unreachable("unknown feature");
 }
@@ -74,7 +81,19 @@ bool Chip::has(Feature feature) const {
   Requirement needed = getRequirement(feature);
   if (needed.familyOnly)
     return sm / 10 == needed.sm / 10 && llvm::isAlpha(name.back());
-  return sm >= needed.sm;
+  // Chips with 256-bit accesses are always given the version that has those.
+  return sm >= needed.sm &&
+         (needed.ptx <= newestPtx || feature == Feature::Access256);
+}
+
+bool Chip::includes(const Chip &other) const {
+  // An `a` target's own instructions are for it alone, and an `f` target's are
+  // for its family.
+  if (other.name.ends_with("a"))
+    return name == other.name;
+  return sm >= other.sm &&
+         (llvm::isDigit(other.name.back()) ||
+          (sm / 10 == other.sm / 10 && llvm::isAlpha(name.back())));
 }
 
 int64_t Chip::getMaxSharedBytes() const {
@@ -83,14 +102,34 @@ int64_t Chip::getMaxSharedBytes() const {
     return 64 * kKiB;
   if (sm == 80 || sm == 87)
     return 163 * kKiB;
-  return (sm >= 90 && sm < 120 ? 227 : 99) * kKiB;
+  if (sm >= 90 && sm < 120)
+    return kLargestSharedBytes;
+  return 99 * kKiB;
+}
+
+unsigned Chip::countResidentBlocks(unsigned threads, unsigned registers,
+                                   uint64_t sharedBytes) const {
+  // The registers are split among four schedulers, which each hold whole warps.
+  constexpr unsigned kSchedulers = 4;
+  bool isLarge = sm == 80 || (sm >= 90 && sm < 110);
+  unsigned mostWarps = sm == 75 ? 32 : 48;
+  unsigned mostBlocks = sm == 89 || sm >= 110 ? 24 : 16;
+  unsigned warps = kRegisters / kSchedulers / kWarpSize /
+                   llvm::alignTo(registers, kRegisterGranule) * kSchedulers;
+  warps = std::min(warps, isLarge ? 64 : mostWarps);
+  return std::min<uint64_t>(
+      {warps / llvm::divideCeil(threads, kWarpSize), isLarge ? 32 : mostBlocks,
+       getMaxSharedBytes() / std::max<uint64_t>(sharedBytes, 1)});
 }
 
 std::optional<Chip> Chip::findPortable(unsigned sm, unsigned ptx) {
+  static constexpr Feature kPicked[] = {
+      Feature::Access256, Feature::VectorAtomic, Feature::ConvertFloat8};
   for (const Chip &chip : llvm::reverse(kChips))
     if (chip.sm <= sm && chip.ptx <= ptx && llvm::isDigit(chip.name.back()) &&
-        (!chip.has(Feature::Access256) ||
-         getRequirement(Feature::Access256).ptx <= ptx))
+        llvm::all_of(kPicked, [&](Feature feature) {
+          return !chip.has(feature) || getRequirement(feature).ptx <= ptx;
+        }))
       return chip;
   return std::nullopt;
 }
@@ -136,21 +175,33 @@ static unsigned getStatedPtx(NVVM::NVVMTargetAttr target) {
   return stated;
 }
 
-FailureOr<Chip> Chip::of(Operation *op) {
+static FailureOr<Chip> findChip(Operation *op) {
   gpu::GPUModuleOp module = getGPUModule(op);
   NVVM::NVVMTargetAttr target = getTarget(module);
   if (unsigned ptx = getStatedPtx(target);
       ptx > 90 || ptx % 10 > (ptx / 10 == 6 ? 5 : 8))
     return emitError(module.getLoc(), "unknown PTX version '+ptx")
-           << ptx << "'; leave it out, or use one up to 6.5, 7.8, 8.8 or 9.0";
+           << ptx
+           << "'; leave it out, or write one from +ptx63 to +ptx65, +ptx70 to "
+              "+ptx78, +ptx80 to +ptx88, or +ptx90";
   // A target that names no chip holds upstream's default.
   if (target &&
       target.getChip() != NVVM::NVVMTargetAttr::get(op->getContext()).getChip())
-    return lookup(target.getChip(), [&] { return emitError(module.getLoc()); });
+    return Chip::lookup(target.getChip(),
+                        [&] { return emitError(module.getLoc()); });
   for (; op; op = op->getParentOp())
-    if (auto name = op->getAttrOfType<StringAttr>(kAttrName))
-      return lookup(name, [&] { return emitError(op->getLoc()); });
-  return lookup(kDefaultName, {});
+    if (auto name = op->getAttrOfType<StringAttr>(Chip::kAttrName))
+      return Chip::lookup(name, [&] { return emitError(op->getLoc()); });
+  return Chip::lookup(Chip::kDefaultName, {});
+}
+
+FailureOr<Chip> Chip::of(Operation *op) {
+  FailureOr<Chip> chip = findChip(op);
+  for (; op && succeeded(chip); op = op->getParentOp())
+    if (auto newest = op->getAttrOfType<IntegerAttr>(kNewestPtxAttrName))
+      chip->newestPtx = std::max<unsigned>(
+          chip->ptx, newest.getValue().getLimitedValue(UINT_MAX));
+  return chip;
 }
 
 unsigned gmem::getPtxVersion(Operation *gpuModule, const Chip &chip) {
@@ -159,6 +210,7 @@ unsigned gmem::getPtxVersion(Operation *gpuModule, const Chip &chip) {
 }
 
 static void setTarget(gpu::GPUModuleOp module, const Chip &chip, unsigned ptx) {
+  GMEM_ASSERT(module, "the op is not in a gpu.module");
   MLIRContext *context = module.getContext();
   NVVM::NVVMTargetAttr old = getTarget(module);
   if (!old)

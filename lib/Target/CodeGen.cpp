@@ -6,18 +6,13 @@
 
 #include "CodeGen.h"
 
-#include "llvm/Analysis/ValueTracking.h"
-#include "llvm/IR/IRBuilder.h"
 #include "llvm/IR/InlineAsm.h"
 #include "llvm/IR/InstIterator.h"
 #include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
-#include "llvm/IR/PatternMatch.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Pass.h"
 #include "llvm/Passes/PassBuilder.h"
-#include "llvm/Support/KnownBits.h"
-#include "llvm/Support/NVPTXAddrSpace.h"
 #include "llvm/Support/TargetSelect.h"
 
 using namespace mlir;
@@ -43,9 +38,8 @@ gmem::createMachine(llvm::Module &module, const Chip &chip, unsigned ptx) {
     std::string error;
     return llvm::TargetRegistry::lookupTarget(llvm::Triple(kTriple), error);
   }();
-  constexpr unsigned kDynamicStackPtx = 73;
   if (hasDynamicStack(module))
-    ptx = std::max(ptx, kDynamicStackPtx);
+    ptx = std::max(ptx, Chip::kDynamicStackPtx);
   return std::unique_ptr<llvm::TargetMachine>(target->createTargetMachine(
       llvm::Triple(kTriple), chip.getName(), "+ptx" + std::to_string(ptx), {},
       std::nullopt, std::nullopt, llvm::CodeGenOptLevel::Aggressive));
@@ -118,113 +112,41 @@ void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
       .run(module, modules);
 }
 
-void gmem::hideLargeCopies(llvm::Module &module) {
-  constexpr uint64_t kCopiedBytes = 128;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &instruction : llvm::instructions(function)) {
-      auto *store = dyn_cast<llvm::StoreInst>(&instruction);
-      auto *load =
-          store ? dyn_cast<llvm::LoadInst>(store->getValueOperand()) : nullptr;
-      if (load && module.getDataLayout().getTypeStoreSize(load->getType()) >=
-                      kCopiedBytes)
-        store->setOperand(0, llvm::IRBuilder<>(store).CreateFreeze(load));
-    }
-}
-
-void gmem::keepWideShiftTests(llvm::Module &module) {
-  using namespace llvm::PatternMatch;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &shift : llvm::instructions(function)) {
-      if (!shift.isLogicalShift())
-        continue;
-      // The fold looks through casts, and an instruction reads 32 bits.
-      llvm::Value *amount = shift.getOperand(1);
-      unsigned bits = amount->getType()->getScalarSizeInBits();
-      auto isTruncation = [](llvm::Value *value) {
-        return match(value, m_ZExtOrSelf(m_Trunc(m_Value())));
-      };
-      if (!llvm::isPowerOf2_32(bits) ||
-          llvm::computeKnownBits(amount, module.getDataLayout())
-              .getMaxValue()
-              .ult(bits) ||
-          (bits <= 32 && !isTruncation(amount) &&
-           llvm::none_of(amount->users(), isTruncation)))
-        continue;
-      shift.setOperand(1,
-                       llvm::IRBuilder<>(&shift).CreateAnd(amount, bits - 1));
-    }
-}
-
-void gmem::selectConvertedBits(llvm::Module &module) {
-  using namespace llvm::PatternMatch;
-  for (llvm::Function &function : module)
-    for (llvm::Instruction &cast :
-         llvm::make_early_inc_range(llvm::instructions(function))) {
-      llvm::Value *bit = nullptr;
-      if (!match(&cast, m_UIToFP(m_ZExtOrSelf(m_Value(bit)))) ||
-          !bit->getType()->isIntOrIntVectorTy(1))
-        continue;
-      cast.replaceAllUsesWith(llvm::IRBuilder<>(&cast).CreateSelect(
-          bit, llvm::ConstantFP::get(cast.getType(), 1),
-          llvm::ConstantFP::get(cast.getType(), 0)));
-      cast.eraseFromParent();
-    }
-}
-
-void gmem::widenOddGlobals(llvm::Module &module) {
-  for (llvm::GlobalVariable &global : module.globals()) {
-    llvm::Type *type = global.getValueType();
-    if (!type->isIntegerTy() || global.isDeclaration())
-      continue;
-    llvm::Type *whole = llvm::Type::getIntNTy(
-        module.getContext(),
-        module.getDataLayout().getTypeAllocSizeInBits(type));
-    auto *value = dyn_cast<llvm::ConstantInt>(global.getInitializer());
-    if (whole != type)
-      global.replaceInitializer(
-          value
-              ? llvm::ConstantInt::get(
-                    whole, value->getValue().zext(whole->getIntegerBitWidth()))
-              : llvm::UndefValue::get(whole));
-  }
-}
-
-void gmem::padSharedBuffers(llvm::Module &module) {
-  constexpr uint64_t kWidestLoad = 16;
-  for (llvm::GlobalVariable &global : module.globals()) {
-    if (global.getAddressSpace() != llvm::NVPTXAS::ADDRESS_SPACE_SHARED ||
-        global.isDeclaration())
-      continue;
-    const llvm::DataLayout &layout = module.getDataLayout();
-    llvm::Align alignment = layout.getPreferredAlign(&global);
-    uint64_t size = layout.getTypeAllocSize(global.getValueType());
-    uint64_t padded =
-        llvm::alignTo(size, std::min(alignment.value(), kWidestLoad));
-    if (padded == size)
-      continue;
-    global.setAlignment(alignment);
-    global.replaceInitializer(llvm::UndefValue::get(llvm::ArrayType::get(
-        llvm::Type::getInt8Ty(module.getContext()), padded)));
-  }
+/// Whether `function` has a `gmem` access of several words.
+static bool hasWideAccess(const llvm::Function &function) {
+  return llvm::any_of(llvm::instructions(function), [](const auto &i) {
+    auto *call = dyn_cast<llvm::CallInst>(&i);
+    auto *code =
+        call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
+    return code && code->getAsmString().contains(".global") &&
+           code->getAsmString().contains(".v");
+  });
 }
 
 namespace {
-/// Runs the passes that are fast enough for a module's largest function.
+/// Runs the passes that are fast enough for a module's largest function, and
+/// that do its accesses no harm.
 class LinearPassManager : public llvm::legacy::PassManager {
 public:
   explicit LinearPassManager(const llvm::Module &module) {
     for (const llvm::Function &function : module)
       blocks = std::max(blocks, function.size());
+    hasAccesses = llvm::any_of(module, hasWideAccess);
   }
 
   void add(llvm::Pass *pass) override {
     std::unique_ptr<llvm::Pass> owned(pass);
-    if (!isTooSlow(pass->getPassName(), blocks))
+    // Workaround (LLVM 22.1): this pass gives the address of each narrow path a
+    // 64-bit counter of its own, which doubles a loop's registers.
+    bool isHarmful =
+        hasAccesses && pass->getPassName() == "Loop Strength Reduction";
+    if (!isHarmful && !isTooSlow(pass->getPassName(), blocks))
       PassManager::add(owned.release());
   }
 
 private:
   size_t blocks = 0;
+  bool hasAccesses = false;
 };
 } // namespace
 

@@ -3,10 +3,22 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This file takes converted `gpu.module`s to their final form. Each format
+// leaves the chain at a different step:
+//
+//   gpu.modules, in the LLVM dialect                      emulator, as bytecode
+//     translate, and link with each other and libdevice
+//     optimize, and apply the workarounds on LLVM IR      llvm
+//     run NVPTX, and apply the workarounds on its text    ptx
+//     run ptxas                                           cubin
+//
+//===----------------------------------------------------------------------===//
 
 #include "gmem/Target/Emit.h"
 
 #include "CodeGen.h"
+#include "Workarounds/Workarounds.h"
 #include "gmem/Target/FatalErrors.h"
 #include "gmem/Target/Limits.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
@@ -120,7 +132,8 @@ LogicalResult Emitter::add(gpu::GPUModuleOp source) {
         if (auto path = dyn_cast<StringAttr>(link))
           libraries.push_back(path);
 
-  // Its own verifier would print with no location.
+  // The translation's own verifier would print errors with no location, so
+  // `verifyTranslation` runs in its place.
   std::unique_ptr<llvm::Module> next = translateModuleToLLVMIR(
       source, context, source.getName(), /*disableVerification=*/true);
   if (!next)
@@ -247,7 +260,7 @@ static FailureOr<Output> writeImage(gpu::GPUModuleOp module) {
 }
 
 FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
-                             OutputFormat format) {
+                             OutputFormat format, StringRef ptxasOptions) {
   Location loc = gpuModules.front()->getLoc();
   for (Operation *module : gpuModules)
     for (Operation &op : module->getRegion(0).getOps())
@@ -276,8 +289,17 @@ FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
     return failure();
   if (format != OutputFormat::Cubin)
     return Output{std::move(*text), {}};
-  FailureOr<Cubin> cubin = assemble(*text, loc);
+  FailureOr<Cubin> cubin = assemble(*text, loc, ptxasOptions);
   if (failed(cubin))
     return failure();
   return Output{std::move(cubin->bytes), std::move(cubin->kernels)};
+}
+
+FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {
+  constexpr StringLiteral kNames[] = {"llvm", "ptx", "cubin", "emulator"};
+  const auto *found = llvm::find(kNames, name);
+  if (found == std::end(kNames))
+    return emitError(loc, "unknown format '")
+           << name << "'; use cubin, ptx, llvm or emulator";
+  return static_cast<OutputFormat>(found - kNames);
 }

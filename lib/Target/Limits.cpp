@@ -45,7 +45,9 @@ LogicalResult gmem::checkVectorSizes(Operation *root) {
 }
 
 std::string gmem::toPtxName(StringRef name) {
-  // The manual names the first, and ptxas stumbles over the others.
+  // The PTX manual reserves `WARP_SZ`.
+  //
+  // Workaround (ptxas 13.0): ptxas does not accept the others as names either.
   static constexpr StringLiteral kReserved[] = {
       "WARP_SZ", "A7", "function_name", "inlined_at", "", "_", "$"};
   std::string result(name);

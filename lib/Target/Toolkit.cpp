@@ -8,6 +8,7 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Object/ELF.h"
+#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/FileUtilities.h"
 #include "llvm/Support/LineIterator.h"
@@ -156,7 +157,36 @@ static std::error_code writeFile(StringRef path, StringRef text) {
   return error;
 }
 
-FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
+static constexpr StringLiteral kInlineMark = "// gmem.inline_ptx at ";
+
+std::string gmem::markInlinePtx(StringRef text, Location loc) {
+  auto place = loc->findInstanceOf<FileLineColLoc>();
+  if (!place)
+    return text.str();
+  // In hexadecimal, a name can neither end the comment nor hold a `$`.
+  return (kInlineMark + Twine(place.getLine()) + ":" +
+          Twine(place.getColumn()) + ":" +
+          llvm::toHex(place.getFilename().strref()) + "\n" + text + "\n")
+      .str();
+}
+
+/// The place of the inline PTX in which `before` ends, if it does.
+static std::optional<Location> findInlinePtx(StringRef before,
+                                             MLIRContext *context) {
+  StringRef rest = before.rsplit(kInlineMark).second;
+  unsigned line = 0;
+  unsigned column = 0;
+  std::string name;
+  if (rest.contains("// end inline asm") || rest.consumeInteger(10, line) ||
+      !rest.consume_front(":") || rest.consumeInteger(10, column) ||
+      !rest.consume_front(":") ||
+      !llvm::tryGetFromHex(rest.split('\n').first, name))
+    return std::nullopt;
+  return FileLineColLoc::get(context, name, line, column);
+}
+
+FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc,
+                                StringRef options) {
   FailureOr<std::string> ptxas = find("bin/ptxas", "nvidia-cuda-nvcc", loc);
   if (failed(ptxas))
     return failure();
@@ -181,14 +211,19 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
                                    input,  "-o",    output};
   if (ptx.contains("\t.loc\t"))
     arguments.push_back("-lineinfo");
+  llvm::BumpPtrAllocator allocator;
+  llvm::StringSaver saver(allocator);
+  SmallVector<const char *> more;
+  llvm::cl::TokenizeGNUCommandLine(options, saver, more);
+  llvm::append_range(arguments, more);
   std::string problem;
   int status =
       sys::ExecuteAndWait(*ptxas, arguments, std::nullopt,
                           {StringRef(), log.str(), log.str()}, 0, 0, &problem);
   auto messages = llvm::MemoryBuffer::getFile(log);
   auto cubin = llvm::MemoryBuffer::getFile(output);
-  // The status is lost, as -1, in a process that ignores SIGCHLD or reaps its
-  // children itself. A full disk may leave part of a cubin.
+  // A process that ignores SIGCHLD, or reaps its children itself, loses ptxas's
+  // exit status and sees -1. A full disk may leave only part of a cubin.
   if ((status == 0 || status == -1) && messages && cubin &&
       isWholeCubin((*cubin)->getBuffer()))
     return Cubin{(*cubin)->getBuffer().str(), parseResources(**messages)};
@@ -202,9 +237,14 @@ FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc) {
   if (llvm::Regex("line ([0-9]+); (error|fatal) *: ([^\n]*)")
           .match(problem, &parts) &&
       llvm::to_integer(parts[1], number)) {
+    StringRef rest = ptx;
     while (number-- > 1)
-      ptx = ptx.split('\n').second;
-    problem = (parts[3] + ", in `" + ptx.split('\n').first.trim() + "`").str();
+      rest = rest.split('\n').second;
+    problem = (parts[3] + ", in `" + rest.split('\n').first.trim() + "`").str();
+    if (std::optional<Location> own =
+            findInlinePtx(ptx.drop_back(rest.size()), loc.getContext()))
+      return emitError(*own, "this inline PTX is not valid for ")
+             << target << ": " << problem;
   }
   return emitError(loc) << *ptxas << " failed for " << target
                         << " (gmem is made for CUDA 13.0 and later): "

@@ -1,6 +1,8 @@
 // A 16-bit atomic names its own two bytes, and never the enclosing word.
-// RUN: gmem-opt %s --chip=sm_90 --emit=ptx | FileCheck %s --check-prefixes=CHECK,SM90 --implicit-check-not=cas.b32
-// RUN: gmem-opt %s --chip=sm_75 --emit=ptx | FileCheck %s --check-prefixes=CHECK,SM75 --implicit-check-not=cas.b32
+// RUN: gmem-opt %s --chip=sm_90 --emit=ptx --raise=false | FileCheck %s --check-prefixes=CHECK,SM90 --implicit-check-not=cas.b32
+// RUN: gmem-opt %s --chip=sm_75 --emit=ptx --raise=false | FileCheck %s --check-prefixes=CHECK,SM75 --implicit-check-not=cas.b32
+// RUN: gmem-opt %s --chip=sm_75 --emit=ptx | FileCheck %s --check-prefix=RAISED --implicit-check-not=cas.b32
+// RAISED: atom.relaxed.gpu.cas.b16
 // RUN: gmem-opt %s --chip=sm_75 --emit=cubin -o /dev/null
 
 gpu.module @m {

@@ -7,6 +7,7 @@
 #ifndef GMEM_TARGET_CHIP_H
 #define GMEM_TARGET_CHIP_H
 
+#include "gmem/Target/Hardware.h"
 #include "mlir/IR/Operation.h"
 
 namespace mlir::gmem {
@@ -26,25 +27,30 @@ enum class Feature : uint8_t {
   AtomicAddBF16,
   /// More than `Chip::kMaxSmallParameterBytes` of them.
   LargeParameters,
+  /// `atom` and `red` on vectors of floats in global memory.
+  VectorAtomic,
+  /// `cvt` to and from pairs of 8-bit floats.
+  ConvertFloat8,
+  FastTanh,
 };
 
 /// The one description of the targets. PTX versions are written as 10 × major +
 /// minor.
-class Chip {
+class Chip : public Hardware {
 public:
   static constexpr StringLiteral kDefaultName = "sm_90";
   /// On a module, names the chip of `gpu.module`s that have no target.
   static constexpr StringLiteral kAttrName = "gmem.chip";
-  static constexpr unsigned kMaxThreads = 1024;
-  static constexpr uint64_t kMaxStaticSharedBytes = 49152;
-  static constexpr uint64_t kMaxConstantBytes = 65536;
-  static constexpr uint64_t kMaxLocalBytes = 524288;
-  static constexpr uint64_t kMaxSmallParameterBytes = 4096;
-  static constexpr uint64_t kMaxParameterBytes = 32764;
-  /// What the driver gives a thread for recursion and run-time allocations.
-  static constexpr uint64_t kStackBytes = 1024;
-  /// The unit in which caches are filled.
-  static constexpr unsigned kSectorBytes = 32;
+
+  /// On a module that another pipeline compiles, the PTX version which that one
+  /// writes. The chip then lacks what needs a newer version.
+  static constexpr StringLiteral kNewestPtxAttrName = "gmem.newest_ptx";
+
+  /// The first PTX version that can allocate on the stack at run time.
+  static constexpr unsigned kDynamicStackPtx = 73;
+  /// The PTX version for a module with hand-written NVVM or inline asm, whose
+  /// needs the compiler cannot tell.
+  static constexpr unsigned kRecentPtx = 88;
 
   /// The threads in a block of these sizes, unless no chip has such a block.
   static std::optional<int64_t> countThreads(ArrayRef<int32_t> sizes);
@@ -70,12 +76,18 @@ public:
 
   StringRef getName() const { return name; }
   bool has(Feature feature) const;
+  /// Whether this chip has all instructions of `other`.
+  bool includes(const Chip &other) const;
   unsigned getMaxAccessBytes() const {
-    return has(Feature::Access256) ? 32 : 16;
+    return has(Feature::Access256) ? kAccess256Bytes : kAccess128Bytes;
   }
 
   /// The most shared memory that a block may have, static and dynamic.
   int64_t getMaxSharedBytes() const;
+  /// How many blocks a multiprocessor runs at once, if each has `threads`
+  /// threads of `registers` registers and `sharedBytes` of shared memory.
+  unsigned countResidentBlocks(unsigned threads, unsigned registers,
+                               uint64_t sharedBytes) const;
   /// The first PTX version that knows this chip.
   unsigned getPtxVersion() const { return ptx; }
 
@@ -83,6 +95,7 @@ private:
   StringLiteral name;
   unsigned sm;
   unsigned ptx;
+  unsigned newestPtx = UINT_MAX;
 };
 
 /// Makes `chip` the target of a `gpu.module`, keeping its other settings.

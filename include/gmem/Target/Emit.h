@@ -13,6 +13,9 @@ namespace mlir::gmem {
 
 enum class OutputFormat : uint8_t { LLVM, PTX, Cubin, Emulator };
 
+/// The format of a name, or an error at `loc`.
+FailureOr<OutputFormat> parseFormat(StringRef name, Location loc);
+
 struct Output {
   std::string bytes;
   /// Filled in for a cubin.
@@ -22,7 +25,8 @@ struct Output {
 /// Links `gpuModules`, which hold only LLVM and NVVM ops, with each other and
 /// with libdevice, and optimizes and compiles them. There must be at least one.
 /// For the emulator there must be just one, converted for it.
-FailureOr<Output> emit(ArrayRef<Operation *> gpuModules, OutputFormat format);
+FailureOr<Output> emit(ArrayRef<Operation *> gpuModules, OutputFormat format,
+                       StringRef ptxasOptions = {});
 
 } // namespace mlir::gmem
 

@@ -45,8 +45,13 @@ bool isWholeCubin(StringRef bytes);
 /// How many parameters a cubin lists for a kernel.
 size_t countParameters(StringRef cubin, StringRef kernel);
 
-/// Runs ptxas for the target that `ptx` names.
-FailureOr<Cubin> assemble(StringRef ptx, Location loc);
+/// Runs ptxas for the target that `ptx` names. `options` are further arguments,
+/// as a shell would split them.
+FailureOr<Cubin> assemble(StringRef ptx, Location loc, StringRef options = {});
+
+/// A user's PTX, with a comment by which `assemble` reports its faults at
+/// `loc`.
+std::string markInlinePtx(StringRef text, Location loc);
 
 } // namespace mlir::gmem
 

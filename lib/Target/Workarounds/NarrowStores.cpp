@@ -5,7 +5,7 @@
 //===----------------------------------------------------------------------===//
 //
 // A store may name a register that is wider than its type, and then takes the
-// low bits. If a float instruction wrote that register, ptxas 13 converts the
+// low bits. If a float instruction wrote that register, ptxas 13.0 converts the
 // number to an integer instead:
 //
 //     add.f32        %r1, %r2, %r3;
@@ -16,7 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CodeGen.h"
+#include "Workarounds.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringSet.h"

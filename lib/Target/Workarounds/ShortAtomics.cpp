@@ -4,13 +4,19 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// LLVM 22 has one instruction for adding a 16-bit float. It does every other
-// 16-bit atomic on the enclosing 32-bit word, which may reach past an array's
-// end. Here each becomes PTX's own `atom.cas.b16`, in a loop where needed.
+// The only 16-bit atomic that LLVM 22.1 emits as such is the addition of
+// floats. It does every other one on the enclosing 32-bit word, which may reach
+// past the end of an array:
+//
+//   array of 3 x i16     | a a b b | c c . . |
+//   atomic on c, LLVM                ^^^^^^^
+//   atomic on c, here                ^^^
+//
+// Here each becomes PTX's own `atom.cas.b16`, in a loop where needed.
 //
 //===----------------------------------------------------------------------===//
 
-#include "CodeGen.h"
+#include "Workarounds.h"
 
 #include "llvm/Analysis/ValueTracking.h"
 #include "llvm/CodeGen/AtomicExpandUtils.h"

@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// ptxas 13 has two faults with 16-bit integers:
+// ptxas 13.0 has two faults with 16-bit integers:
 //
 // - It fuses `min` or `max` with a test of the result for equality, and takes
 //   the test to be of the first operand even if it is of the second.
@@ -15,7 +15,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "CodeGen.h"
+#include "Workarounds.h"
 
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Support/FormatVariadic.h"
