@@ -3,10 +3,25 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This is a forward dataflow analysis of *known bits*: each bit of an integer
+// or address is known to be 0, known to be 1, or unknown. Where control flow
+// joins, a bit stays known only if all paths agree. The known low bits of an
+// access's address give its residue modulo a power of two:
+//
+//   %p, aligned to 16              ? ? ? 0 0 0 0
+//   %i = 4 * %thread + 1           ? ? ? ? ? 0 1
+//   address of the f32 %p[%i]      ? ? ? 0 1 0 0     4 modulo 16
+//
+// A loop's induction variable is its lower bound plus an unknown multiple of
+// its step. The rule for each other op is in KnownValues.cpp.
+//
+//===----------------------------------------------------------------------===//
 
 #include "gmem/Analysis/AlignmentAnalysis.h"
 
 #include "KnownValues.h"
+#include "gmem/Target/Hardware.h"
 #include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 
@@ -15,7 +30,8 @@ using namespace mlir::gmem;
 using llvm::KnownBits;
 
 /// No decision depends on more of an address than a cache line's worth.
-static constexpr unsigned kMaxProvenBits = 7;
+static constexpr unsigned kMaxProvenBits =
+    llvm::ConstantLog2<Hardware::kCacheLineBytes>();
 
 KnownValue KnownValue::join(const KnownValue &lhs, const KnownValue &rhs) {
   if (!lhs.bits || !rhs.bits)
@@ -117,14 +133,4 @@ Congruence gmem::getProvenAddress(const DataFlowSolver &solver,
   unsigned bits = (address.Zero | address.One).countr_one();
   uint64_t modulus = uint64_t{1} << std::min(bits, kMaxProvenBits);
   return {address.One.getZExtValue() & (modulus - 1), modulus};
-}
-
-Congruence gmem::getKnownAddress(AccessOpInterface op) {
-  Congruence known{0, std::max<uint64_t>(op.getElementBytes(),
-                                         op.getAlignment().value_or(1))};
-  CongruenceAttr proven = op.getProvenAttr();
-  if (proven && proven.getModulus() > known.modulus &&
-      proven.getResidue() % known.modulus == 0)
-    return {proven.getResidue(), proven.getModulus()};
-  return known;
 }

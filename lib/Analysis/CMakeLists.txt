@@ -2,4 +2,8 @@ gmem_add_library(GMemAnalysis
   AlignmentAnalysis.cpp
   KnownValues.cpp
   MemoryOrigin.cpp
-  LINK_LIBS GMemDialect)
+  Overlap.cpp
+  Positions.cpp
+  Registers.cpp
+  SharedMemory.cpp
+  LINK_LIBS GMemTarget GMemWarpDialect)

@@ -3,6 +3,19 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// These are the transfer functions of the alignment analysis: what is known of
+// an op's result, given what is known of its operands.
+//
+//   type       what is tracked
+//   integer    its bits
+//   vector     the bits that all its elements have in common
+//   pointer    the bits of the address
+//   memref     the bits of its first element's address, and of each stride
+//
+// An op that has no rule here gives only what its result's type says.
+//
+//===----------------------------------------------------------------------===//
 
 #include "KnownValues.h"
 

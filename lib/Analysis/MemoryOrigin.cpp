@@ -3,10 +3,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A memref or pointer with no address space may point anywhere. This file
+// follows it back through views and control flow to its sources. It is global
+// only if all of them are:
+//
+//   kernel argument --> subview --> scf.if result     Global
+//   alloca ----------> cast                           Other
+//   result of a call                                  Unknown
+//
+//===----------------------------------------------------------------------===//
 
 #include "gmem/Analysis/MemoryOrigin.h"
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Support/MemorySpace.h"
 #include "mlir/Analysis/SliceWalk.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -23,8 +34,8 @@ static std::optional<MemoryOrigin> getOwnOrigin(Value value) {
                                                   : MemoryOrigin::Other;
   if (auto pointer = dyn_cast<LLVM::LLVMPointerType>(value.getType());
       pointer && pointer.getAddressSpace())
-    return pointer.getAddressSpace() == 1 ? MemoryOrigin::Global
-                                          : MemoryOrigin::Other;
+    return pointer.getAddressSpace() == Space::Global ? MemoryOrigin::Global
+                                                      : MemoryOrigin::Other;
   if (isa_and_present<memref::AllocaOp, LLVM::AllocaOp>(value.getDefiningOp()))
     return MemoryOrigin::Other;
   auto argument = dyn_cast<BlockArgument>(value);
@@ -38,6 +49,24 @@ static std::optional<MemoryOrigin> getOwnOrigin(Value value) {
   return function.isKernel() ? MemoryOrigin::Global : MemoryOrigin::Unknown;
 }
 
+/// Workaround (MLIR 22.1): `getControlFlowPredecessors` counts the counter of
+/// an `scf.for` among the values that it hands on, and so reads past their end.
+static std::optional<SmallVector<Value>> getPredecessors(Value value) {
+  auto argument = dyn_cast<BlockArgument>(value);
+  if (!argument || !argument.getOwner()->isEntryBlock())
+    return getControlFlowPredecessors(value);
+  auto parent =
+      dyn_cast<RegionBranchOpInterface>(argument.getOwner()->getParentOp());
+  RegionBranchSuccessorMapping flows;
+  if (parent)
+    parent.getSuccessorOperandInputMapping(flows);
+  SmallVector<Value> sources;
+  for (auto &[operand, receivers] : flows)
+    if (llvm::is_contained(receivers, value))
+      sources.push_back(operand->get());
+  return sources.empty() ? std::nullopt : std::optional(sources);
+}
+
 MemoryOrigin gmem::getMemoryOrigin(Value memory) {
   MemoryOrigin all = MemoryOrigin::Global;
   walkSlice(memory, [&](Value value) {
@@ -48,7 +77,7 @@ MemoryOrigin gmem::getMemoryOrigin(Value memory) {
         return WalkContinuation::advanceTo(view.getViewSource());
       if (isa_and_present<ViewOp, LLVM::GEPOp, memref::TransposeOp>(op))
         return WalkContinuation::advanceTo(op->getOperand(0));
-      if (auto sources = getControlFlowPredecessors(value))
+      if (auto sources = getPredecessors(value))
         return WalkContinuation::advanceTo(*sources);
     }
     if (own != MemoryOrigin::Global)

@@ -7,8 +7,8 @@
 #ifndef GMEM_ANALYSIS_ALIGNMENTANALYSIS_H
 #define GMEM_ANALYSIS_ALIGNMENTANALYSIS_H
 
-#include "gmem/Analysis/Congruence.h"
-#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "gmem/Support/Congruence.h"
 #include "mlir/Analysis/DataFlow/SparseAnalysis.h"
 #include "llvm/Support/KnownBits.h"
 
@@ -51,10 +51,6 @@ public:
 /// What `solver`, which ran an AlignmentAnalysis, proves of the address of the
 /// first element of each run of `op`.
 Congruence getProvenAddress(const DataFlowSolver &solver, AccessOpInterface op);
-
-/// The best of what `op` promises, has recorded as proven, and has from its
-/// element type.
-Congruence getKnownAddress(AccessOpInterface op);
 
 } // namespace mlir::gmem
 
