@@ -3,6 +3,22 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A subgroup op of the `gpu` dialect works on whichever lanes come to it, but a
+// PTX collective must be given those lanes as its *member mask*. This file
+// computes the mask of each block from that of the block around it, by a ballot
+// of the condition that leads there:
+//
+//   lane                        0 1 2 3
+//   kernel                      1 1 1 1
+//     scf.if lane < 3           1 1 1 0
+//       scf.for 0 to lane
+//         first iteration       0 1 1 0
+//         second iteration      0 0 1 0
+//
+// A function gets its mask from its callers, as an added argument.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Raise.h"
 
@@ -36,20 +52,21 @@ LogicalResult ActiveLanes::prepare(gpu::GPUModuleOp module) {
       calls[call.getCalleeAttr().getAttr()].push_back(call);
     });
   };
-  // A function that needs the lanes gets them from its callers, which then do.
+  // A function that needs a mask gets it from its callers, so they need one
+  // too.
   findCalls();
-  SetVector<Operation *> needy;
+  SetVector<Operation *> needingMask;
   auto add = [&](Operation *op) {
     if (auto function = op->getParentOfType<FunctionOpInterface>())
-      needy.insert(function);
+      needingMask.insert(function);
   };
   module.walk([&](Operation *op) {
     if (needsActiveLanes(op))
       add(op);
   });
   DenseSet<StringAttr> names;
-  for (size_t i = 0; i < needy.size(); ++i) {
-    StringAttr name = SymbolTable::getSymbolName(needy[i]);
+  for (size_t i = 0; i < needingMask.size(); ++i) {
+    StringAttr name = SymbolTable::getSymbolName(needingMask[i]);
     names.insert(name);
     llvm::for_each(calls.lookup(name), add);
   }
@@ -58,7 +75,7 @@ LogicalResult ActiveLanes::prepare(gpu::GPUModuleOp module) {
     return call ? names.contains(call.getCalleeAttr().getAttr())
                 : needsActiveLanes(op);
   };
-  for (Operation *function : needy)
+  for (Operation *function : needingMask)
     if (failed(structure(cast<FunctionOpInterface>(function), isUser)))
       return failure();
   findCalls();
@@ -139,8 +156,9 @@ Value ActiveLanes::compute(ImplicitLocOpBuilder &builder, Block *block) {
 Value ActiveLanes::followLoop(ImplicitLocOpBuilder &builder, Block *block,
                               Value outer) {
   Operation *parent = block->getParentOp();
-  // The lanes of one turn find those of the next. A variable carries the mask,
-  // which spares rebuilding the loop, and LLVM keeps it in a register.
+  // The lanes of each iteration vote on which of them run the next. A variable
+  // on the stack carries the mask, which spares rebuilding the loop, and LLVM
+  // keeps it in a register.
   builder.setInsertionPointToStart(
       &parent->getParentOfType<FunctionOpInterface>().front());
   Value variable = memref::AllocaOp::create(

@@ -1,6 +1,17 @@
-//===- AllReduce.cpp - Block reductions -----------------------------------===//
+//===- AllReduce.cpp - A reduction over the block -------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Each warp reduces its own values. The warps then exchange their partial
+// results through shared memory, and every thread combines them.
+//
+//   warp                  0          1          2
+//   values                a0..a31    b0..b31    c0..c31
+//   warp.reduce           A          B          C         lane 0 writes it
+//   shared memory        [A B C]                          then a barrier
+//   in every thread       A + B + C
 //
 //===----------------------------------------------------------------------===//
 
@@ -8,6 +19,7 @@
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 
@@ -40,29 +52,57 @@ static Value reduceWarp(ImplicitLocOpBuilder &builder, const Combiner &combiner,
   return op;
 }
 
+/// Builds one of two values, by a condition that the whole block agrees on.
+static Value pick(Int condition, function_ref<Value()> ifTrue,
+                  function_ref<Value()> ifFalse) {
+  auto wrap = [&](Value value) {
+    return SmallVector<Int>{{condition.getBuilder(), value}};
+  };
+  return gmem::buildIf(
+      condition, [&] { return wrap(ifTrue()); },
+      [&] { return wrap(ifFalse()); })[0];
+}
+
 /// Combines the first `count` elements of `partials` in every thread.
 static Value reducePartials(ImplicitLocOpBuilder &builder,
                             const Combiner &combiner, Value partials, Int count,
-                            Int thread, bool hasFullWarps) {
-  auto read = [&](Int position) -> Value {
-    return memref::LoadOp::create(builder, partials, position.toIndex().get());
-  };
+                            Int thread, Int hasFullWarps) {
   // A few broadcast reads are quicker than five shuffles, and a partial warp
   // may have fewer lanes than there are partial results.
   constexpr int64_t kMostReadInTurn = 8;
-  if (hasFullWarps && *count.getConstant() > kMostReadInTurn)
+  auto read = [&](Int position) -> Value {
+    return memref::LoadOp::create(builder, partials, position.toIndex().get());
+  };
+  auto byShuffles = [&] {
     return reduceWarp(builder, combiner,
                       read((thread % kWarpSize).min(count - 1)),
                       count.toIndex());
-  Value one = count.like(1);
-  return scf::ForOp::create(
-             builder, one, count.get(), one, read(count.like(0)),
-             [&](OpBuilder &, Location, Value i, ValueRange sum) {
-               scf::YieldOp::create(
-                   builder,
-                   combiner.apply(builder, sum[0], read({builder, i})));
-             })
-      .getResult(0);
+  };
+  auto inLoop = [&]() -> Value {
+    Value one = count.like(1);
+    return scf::ForOp::create(
+               builder, one, count.get(), one, read(count.like(0)),
+               [&](OpBuilder &, Location, Value i, ValueRange sum) {
+                 scf::YieldOp::create(
+                     builder,
+                     combiner.apply(builder, sum[0], read({builder, i})));
+               })
+        .getResult(0);
+  };
+  // A loop of unknown length would spend longer on its counter than on these.
+  auto unrolled = [&] {
+    Value sum = read(count.like(0));
+    for (int64_t i = 1; i < kMostReadInTurn; ++i)
+      sum = (count > i).select(
+          combiner.apply(builder, sum, read(count.like(i))), sum);
+    return sum;
+  };
+  return pick(
+      count > kMostReadInTurn,
+      [&] { return pick(hasFullWarps, byShuffles, inLoop); },
+      [&] {
+        return combiner.kind && !count.getConstant() ? unrolled() : inLoop();
+      });
 }
 
 SmallVector<Value> warp::raise(ImplicitLocOpBuilder &builder,
@@ -72,14 +112,16 @@ SmallVector<Value> warp::raise(ImplicitLocOpBuilder &builder,
   Combiner combiner{std::nullopt, &op.getBody()};
   if (op.getOp())
     combiner.kind = symbolizeKind(gpu::stringifyEnum(*op.getOp()));
-  Int threads = buildBlockThreads(builder);
-  Int thread = buildThreadIndex(builder);
-  Int warps = (threads + (kWarpSize - 1)) / kWarpSize;
-  bool hasFullWarps = (threads % kWarpSize).isFalse();
-  Value valid;
-  if (!hasFullWarps)
-    valid = (threads - (thread & -int64_t{kWarpSize})).toIndex();
-  Value partial = reduceWarp(builder, combiner, op.getValue(), valid);
+  ThreadBlock block(builder);
+  Int warps = (block.size + (kWarpSize - 1)) / kWarpSize;
+  Int hasFullWarps = block.size % kWarpSize == 0;
+  Value partial = pick(
+      hasFullWarps,
+      [&] { return reduceWarp(builder, combiner, op.getValue(), Value()); },
+      [&] {
+        Int rest = block.size - (block.rank & -int64_t{kWarpSize});
+        return reduceWarp(builder, combiner, op.getValue(), rest.toIndex());
+      });
   if (warps.getConstant() == 1)
     return {partial};
 
@@ -89,15 +131,19 @@ SmallVector<Value> warp::raise(ImplicitLocOpBuilder &builder,
       op.getType());
   Value partials =
       memref::GetGlobalOp::create(builder, global.getType(), global.getName());
-  gmem::buildIf(thread % kWarpSize == 0, [&] {
-    memref::StoreOp::create(builder, partial, partials,
-                            (thread / kWarpSize).toIndex().get());
-  });
-  gpu::BarrierOp::create(builder);
-  Value result =
-      reducePartials(builder, combiner, partials, warps, thread, hasFullWarps);
+  Value result = block.exchange(
+      [&] {
+        gmem::buildIf(block.rank % kWarpSize == 0, [&] {
+          memref::StoreOp::create(builder, partial, partials,
+                                  (block.rank / kWarpSize).toIndex().get());
+        });
+      },
+      [&] {
+        return reducePartials(builder, combiner, partials, warps, block.rank,
+                              hasFullWarps);
+      });
   // Where the op may run again, its writes must wait for these reads.
   if (!isa<gpu::GPUFuncOp>(*function) || op->getBlock() != &function.front())
-    gpu::BarrierOp::create(builder);
+    block.sync();
   return {result};
 }

@@ -3,6 +3,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass replaces the collectives of the `gpu` dialect by `warp` ops, which
+// the emulator can check:
+//
+//   gpu.shuffle, rotate, subgroup_broadcast     warp.shuffle
+//   gpu.subgroup_reduce                         see SubgroupReduce.cpp
+//   gpu.all_reduce                              see AllReduce.cpp
+//   gpu.subgroup_id, num_subgroups, ...         arithmetic on thread ids
+//
+//===----------------------------------------------------------------------===//
 
 #include "Raise.h"
 #include "gmem/Conversion/Passes.h"
@@ -47,7 +57,8 @@ static Results raiseShuffle(ImplicitLocOpBuilder &builder, gpu::ShuffleOp op) {
     source = lane ^ offset;
   Int takesPart = isWhole ? Int::i1(builder, true) : lane < width;
   Int isValid = takesPart & (source >= 0) & (source < width);
-  // A lane past the width may run the op too, and then meets only itself.
+  // A lane past the width may run the op too. Its member mask then holds only
+  // itself.
   Int one = width.toI64().like(1);
   Value members = takesPart.select(((one << width.toI64()) - 1).toI32(),
                                    lane.like(1) << lane);

@@ -7,7 +7,7 @@
 #ifndef GMEM_CONVERSION_GPUTOWARP_RAISE_H
 #define GMEM_CONVERSION_GPUTOWARP_RAISE_H
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 

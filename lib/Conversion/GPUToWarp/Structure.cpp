@@ -3,6 +3,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// `ActiveLanes` can follow `scf.if`, `index_switch`, `for` and `while`. This
+// file rewrites other control flow into those, where it encloses an op that
+// needs a member mask:
+//
+//   affine.if, affine.for           scf.if, scf.for
+//   scf.forall, scf.parallel        a nest of scf.for
+//   blocks with `cf` branches       scf.if, scf.index_switch, scf.while
+//
+//===----------------------------------------------------------------------===//
 
 #include "Raise.h"
 
@@ -24,16 +34,16 @@ bool warp::needsActiveLanes(Operation *op) {
 
 /// The ops in `function` that hold one that `isUser`, inner ones first.
 static SmallVector<Operation *>
-findHolders(Operation *function, function_ref<bool(Operation *)> isUser) {
+findEnclosingOps(Operation *function, function_ref<bool(Operation *)> isUser) {
   DenseSet<Operation *> holding;
-  SmallVector<Operation *> holders;
+  SmallVector<Operation *> enclosing;
   function->walk([&](Operation *op) {
     if (holding.contains(op))
-      holders.push_back(op);
+      enclosing.push_back(op);
     if (holding.contains(op) || isUser(op))
       holding.insert(op->getParentOp());
   });
-  return holders;
+  return enclosing;
 }
 
 /// A thread runs the turns of a parallel loop one after another.
@@ -48,7 +58,7 @@ static void serialize(Operation *function,
   // An `scf.forall` becomes an `scf.parallel`, and that a nest of `scf.for`.
   for (TypeID kind :
        {TypeID::get<scf::ForallOp>(), TypeID::get<scf::ParallelOp>()})
-    for (Operation *op : findHolders(function, isUser))
+    for (Operation *op : findEnclosingOps(function, isUser))
       if (op->getName().getTypeID() == kind)
         (void)applicator.matchAndRewrite(op, rewriter);
 }
@@ -69,15 +79,15 @@ static LogicalResult liftBranches(Region &region) {
 
 LogicalResult warp::structure(FunctionOpInterface function,
                               function_ref<bool(Operation *)> isUser) {
-  SmallVector<Operation *> holders = findHolders(function, isUser);
-  if (llvm::any_of(holders,
+  SmallVector<Operation *> enclosing = findEnclosingOps(function, isUser);
+  if (llvm::any_of(enclosing,
                    llvm::IsaPred<affine::AffineIfOp, affine::AffineForOp,
                                  affine::AffineParallelOp>))
     gmem::lowerAffine(function);
-  if (llvm::any_of(findHolders(function, isUser),
+  if (llvm::any_of(findEnclosingOps(function, isUser),
                    llvm::IsaPred<scf::ForallOp, scf::ParallelOp>))
     serialize(function, isUser);
-  for (Operation *op : findHolders(function, isUser)) {
+  for (Operation *op : findEnclosingOps(function, isUser)) {
     if (!isa<FunctionOpInterface, scf::IfOp, scf::IndexSwitchOp, scf::ForOp,
              scf::WhileOp, scf::ExecuteRegionOp, memref::AllocaScopeOp>(op))
       return op->emitOpError("holds a subgroup op, but which lanes come to it "

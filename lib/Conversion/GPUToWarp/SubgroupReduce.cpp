@@ -3,6 +3,19 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// `gpu.subgroup_reduce` combines the lanes of each *cluster*, which is `size`
+// lanes that lie `stride` apart:
+//
+//   lane                  0 1 2 3 4 5 6 7
+//   size 4, stride 1      a a a a b b b b
+//   size 2, stride 2      a b a b c d c d
+//
+// If all lanes of a cluster come to the op, they reduce in a tree: by
+// `warp.reduce` if they are adjacent, and otherwise by butterfly shuffles. If
+// some are missing, a loop reads the others one after another.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Raise.h"
 

@@ -7,6 +7,7 @@
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Target/Chip.h"
+#include "gmem/Target/Host/EmulatorInterface.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
 
@@ -30,11 +31,14 @@ static LogicalResult convertShuffle(ShuffleOp op, PatternRewriter &rewriter) {
   NVVM::ShflKind kind = NVVM::symbolizeShflKind(stringifyEnum(op.getMode()))
                             .value_or(NVVM::ShflKind::bfly);
   auto width = static_cast<int64_t>(op.getWidth());
+  // Bits 8 to 12 of the control word mask the lane bits that name a logical
+  // warp. Bits 0 to 4 are its last lane, or its first for a shuffle up.
   Value control = LLVM::ConstantOp::create(
       builder, builder.getI32Type(),
       ((kWarpSize - width) << 8) |
           (op.getMode() == ShuffleMode::Up ? 0 : width - 1));
-  // ptxas passes an immediate on whole, where the hardware reads five bits.
+  // Workaround (ptxas 13.0): `shfl.sync` should read only five bits of its lane
+  // operand, but ptxas uses all bits of an immediate. So mask it.
   Value lane = LLVM::AndOp::create(
       builder, op.getLane(),
       LLVM::ConstantOp::create(builder, builder.getI32Type(), kWarpSize - 1));
@@ -122,13 +126,22 @@ static LogicalResult convertSync(SyncOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+static LogicalResult convertActiveMask(ActiveMaskOp op,
+                                       PatternRewriter &rewriter) {
+  rewriter.replaceOpWithNewOp<LLVM::CallIntrinsicOp>(
+      op, op.getType(), rewriter.getStringAttr(gmem::emulator::kActiveMask),
+      ValueRange());
+  return success();
+}
+
 void gmem::populateWarpToNVVMPatterns(RewritePatternSet &patterns) {
   patterns.add(convertShuffle)
       .add(convertVote)
       .add(convertBallot)
       .add(convertMatch)
       .add(convertRedux)
-      .add(convertSync);
+      .add(convertSync)
+      .add(convertActiveMask);
 }
 
 LogicalResult gmem::checkWarpInstructions(Operation *root) {

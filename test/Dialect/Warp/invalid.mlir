@@ -109,3 +109,19 @@ func.func @endless_struct(%v: !endless, %n: i32) {
   %r, %ok = warp.shuffle idx %v, %n : !endless
   return
 }
+
+// -----
+
+func.func @transposed_atomic(%x: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @+1 {{has no strategy 'transpose'}}
+  %old = warp.atomic add blocked %v, %x[%i] {strategy = #warp.strategy<transpose>} : memref<?xf32>, f32
+  return
+}
+
+// -----
+
+func.func @atomic_kind(%x: memref<?xf32>, %i: index, %v: f32) {
+  // expected-error @+1 {{cannot apply 'and' to 'f32'}}
+  %old = warp.atomic and blocked %v, %x[%i] : memref<?xf32>, f32
+  return
+}

@@ -7,6 +7,7 @@
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 
 #include "gmem/Dialect/GMem/IR/DialectSupport.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -15,6 +16,7 @@ using namespace mlir::warp;
 
 #include "gmem/Dialect/Warp/IR/WarpDialect.cpp.inc"
 #include "gmem/Dialect/Warp/IR/WarpEnums.cpp.inc"
+#include "gmem/Dialect/Warp/IR/WarpInterfaces.cpp.inc"
 
 #define GET_ATTRDEF_CLASSES
 #include "gmem/Dialect/Warp/IR/WarpAttrs.cpp.inc"
@@ -30,4 +32,45 @@ void WarpDialect::initialize() {
       >();
   addInterfaces<gmem::AlwaysInlinerInterface,
                 gmem::VersionedBytecodeInterface<1>>();
+}
+
+Operation *WarpDialect::materializeConstant(OpBuilder &builder, Attribute value,
+                                            Type type, Location loc) {
+  return arith::ConstantOp::materialize(builder, value, type, loc);
+}
+
+/// A plan can be written by hand, so it is checked like any other input.
+static LogicalResult verifyPlan(Operation *op, Attribute value) {
+  auto tile = dyn_cast<TileOpInterface>(op);
+  auto plan = dyn_cast<PlanAttr>(value);
+  if (!tile || !plan)
+    return op->emitError("'warp.plan' takes a #warp.plan, on a tile's load, "
+                         "store or exchange");
+  if (plan.getLayout() != tile.getTileLayout())
+    return op->emitOpError("has a plan for another layout; its own is ")
+           << tile.getTileLayout();
+  if (!tile.allowsStrategy(plan.getStrategy()))
+    return op->emitOpError("cannot be moved by strategy '")
+           << stringifyEnum(plan.getStrategy())
+           << "'; remove 'warp.plan' to have one picked";
+  if (plan.getVectorizedIfAligned() &&
+      !(isa<StoreOp>(op) && plan.getLayout().isBlocked() &&
+        (plan.getStrategy() == Strategy::Shuffle ||
+         plan.getStrategy() == Strategy::Transpose)))
+    return op->emitOpError("takes 'vectorized_if_aligned' only as a blocked "
+                           "store by 'shuffle' or 'transpose'");
+  return success();
+}
+
+LogicalResult WarpDialect::verifyOperationAttribute(Operation *op,
+                                                    NamedAttribute attribute) {
+  if (attribute.getName() == kScratchAttrName &&
+      !(isa<TileOpInterface>(op) && isa<ScratchAttr>(attribute.getValue())))
+    return op->emitError("'warp.scratch' takes a #warp.scratch, on a tile's "
+                         "load, store or exchange");
+  if (attribute.getName() != kPlanAttrName)
+    return success();
+  // An op's attributes are checked before the op, whose layout is asked for.
+  return success(succeeded(op->getName().verifyInvariants(op)) &&
+                 succeeded(verifyPlan(op, attribute.getValue())));
 }

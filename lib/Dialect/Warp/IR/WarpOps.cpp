@@ -97,16 +97,7 @@ bool warp::isOneInstruction(Operation *op) {
         return isWholeWarp(op) && (type.isInteger(32) || type.isInteger(64));
       })
       .Case<VoteOp, BallotOp, SyncOp>(isWholeWarp)
-      .Default(isa<ReduxOp>(op));
-}
-
-/// Collectives have effects only to stay in place. Erasing an unused one is
-/// safe, since it goes for all lanes at once.
-static LogicalResult eraseIfUnused(Operation *op, PatternRewriter &rewriter) {
-  if (!op->use_empty())
-    return failure();
-  rewriter.eraseOp(op);
-  return success();
+      .Default(isa<ActiveMaskOp, ReduxOp>(op));
 }
 
 //===----------------------------------------------------------------------===//
@@ -115,30 +106,14 @@ static LogicalResult eraseIfUnused(Operation *op, PatternRewriter &rewriter) {
 
 LogicalResult ShuffleOp::verify() { return verifyMovable(*this); }
 
-LogicalResult ShuffleOp::canonicalize(ShuffleOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
-}
-
 LogicalResult VoteOp::verify() { return verifyWidth(*this, getWidth()); }
 
-LogicalResult VoteOp::canonicalize(VoteOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
-}
-
 LogicalResult BallotOp::verify() { return verifyWidth(*this, getWidth()); }
-
-LogicalResult BallotOp::canonicalize(BallotOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
-}
 
 LogicalResult MatchOp::verify() {
   if (getQuantifier() == Quantifier::Uniform)
     return emitOpError("takes 'any' or 'all'");
   return verifyMovable(*this);
-}
-
-LogicalResult MatchOp::canonicalize(MatchOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
 }
 
 LogicalResult SyncOp::verify() { return verifyWidth(*this, getWidth()); }
@@ -176,7 +151,7 @@ static LogicalResult verifyRotation(Op op, gmem::AccessOpInterface access) {
 }
 
 template <typename Op>
-static LogicalResult verifyTile(Op op, Direction direction) {
+static LogicalResult verifyTile(Op op) {
   gmem::AccessOpInterface access = op;
   if (failed(verifyWidth(op, op.getWidth())) ||
       failed(gmem::verifyAccess(access)) ||
@@ -189,14 +164,24 @@ static LogicalResult verifyTile(Op op, Direction direction) {
            << stringifyEnum(*op.getStrategy())
            << "' moves other lanes' items, so it cannot honour a mask; use "
               "'direct' or 'vectorized'";
-  return gmem::verifyHints(op, direction);
+  return success();
+}
+
+template <typename Op>
+static LogicalResult verifyTile(Op op, Direction direction) {
+  return success(succeeded(verifyTile(op)) &&
+                 succeeded(gmem::verifyHints(op, direction)));
+}
+
+static void addLaneEffects(EffectList &effects) {
+  effects.emplace_back(MemoryEffects::Read::get(), LanesResource::get());
+  effects.emplace_back(MemoryEffects::Write::get(), LanesResource::get());
 }
 
 template <typename Op>
 static void getTileEffects(Op op, Direction direction, EffectList &effects) {
   gmem::getAccessEffects(op, direction, &op.getBaseMutable(), effects);
-  effects.emplace_back(MemoryEffects::Read::get(), LanesResource::get());
-  effects.emplace_back(MemoryEffects::Write::get(), LanesResource::get());
+  addLaneEffects(effects);
 }
 
 LogicalResult LoadOp::verify() { return verifyTile(*this, Direction::Load); }
@@ -205,20 +190,22 @@ void LoadOp::getEffects(EffectList &effects) {
   getTileEffects(*this, Direction::Load, effects);
 }
 
-LogicalResult LoadOp::canonicalize(LoadOp op, PatternRewriter &rewriter) {
-  if (!op.getOrder() && succeeded(eraseIfUnused(op, rewriter)))
-    return success();
-  return gmem::canonicalizeAccess(op, op.getFill(), rewriter);
-}
-
 LogicalResult StoreOp::verify() { return verifyTile(*this, Direction::Store); }
 
 void StoreOp::getEffects(EffectList &effects) {
   getTileEffects(*this, Direction::Store, effects);
 }
 
-LogicalResult StoreOp::canonicalize(StoreOp op, PatternRewriter &rewriter) {
-  return gmem::canonicalizeAccess(op, nullptr, rewriter);
+LogicalResult AtomicOp::verify() {
+  if (getStrategy() == Strategy::Transpose)
+    return emitOpError("has no strategy 'transpose'; use 'shuffle'");
+  return success(succeeded(verifyTile(*this)) &&
+                 succeeded(gmem::verifyUpdate(*this, getKind(), getOrder())));
+}
+
+void AtomicOp::getEffects(EffectList &effects) {
+  gmem::getOrderedEffects(effects);
+  addLaneEffects(effects);
 }
 
 LogicalResult OrderOp::verify() {
@@ -246,21 +233,11 @@ LogicalResult ExchangeOp::verify() {
   if (getRanks() && getRanks().getType().getDimSize(0) != items)
     return emitOpError("needs one rank for each of its ") << items << " items";
   Strategy strategy = getStrategy().value_or(Strategy::Transpose);
-  if (strategy == Strategy::Transpose ||
-      (strategy == Strategy::Shuffle && !getRanks()))
+  if (allowsStrategy(strategy))
     return success();
   return emitOpError("cannot use strategy '")
          << stringifyEnum(strategy) << "'; use 'transpose'"
          << (getRanks() ? "" : " or 'shuffle'");
-}
-
-LogicalResult ExchangeOp::canonicalize(ExchangeOp op,
-                                       PatternRewriter &rewriter) {
-  // With one item or one lane the two layouts are the same.
-  if (op.getRanks() || (op.getType().getDimSize(0) > 1 && op.getWidth() > 1))
-    return eraseIfUnused(op, rewriter);
-  rewriter.replaceOp(op, op.getValue());
-  return success();
 }
 
 //===----------------------------------------------------------------------===//
@@ -330,10 +307,6 @@ static LogicalResult verifyCombining(Op op) {
 
 LogicalResult ReduceOp::verifyRegions() { return verifyCombining(*this); }
 
-LogicalResult ReduceOp::canonicalize(ReduceOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
-}
-
 LogicalResult ScanOp::verifyRegions() {
   if (failed(verifyCombining(*this)))
     return failure();
@@ -343,19 +316,11 @@ LogicalResult ScanOp::verifyRegions() {
   return success();
 }
 
-LogicalResult ScanOp::canonicalize(ScanOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
-}
-
 LogicalResult ReduxOp::verify() {
   if (getKind() == Kind::Mul || (getKind() == Kind::Add && getType().isF32()))
     return emitOpError("has no instruction for this kind and type; use "
                        "'warp.reduce'");
   return verifyKind(*this, getKind(), getType());
-}
-
-LogicalResult ReduxOp::canonicalize(ReduxOp op, PatternRewriter &rewriter) {
-  return eraseIfUnused(op, rewriter);
 }
 
 using gmem::parseKeyword;

@@ -1,15 +1,30 @@
-//===- Exchange.cpp - Rearranging a tile among the lanes ------------------===//
+//===- Exchange.cpp - From one layout to another --------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-
+//
+// Through shared memory, the threads write their items in one layout and read
+// them in the other.
+//
 // By shuffles, I items a lane take I rounds, in each of which every lane sends
 // one item and receives one. With g = gcd(W, I), the blocked side's lanes form
 // g groups, and in round r those of group q handle their item (r + q) mod I. No
 // two of those items belong to the same lane of the striped side.
+//
+//   W = 4, I = 2, g = 2     element   0 1 2 3 4 5 6 7
+//   blocked lane                      0 0 1 1 2 2 3 3
+//   striped lane                      0 1 2 3 0 1 2 3
+//   round                             0 1 0 1 1 0 1 0
+//
+// A register cannot be picked by a run-time index, so each lane rotates its
+// items with selects until the one for round r is at index r.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Expansions.h"
+#include "gmem/Analysis/SharedMemory.h"
+#include "gmem/Support/Assert.h"
 
 #include <numeric>
 
@@ -31,7 +46,10 @@ static SmallVector<Int> rotate(SmallVector<Int> items, Int amount,
   return items;
 }
 
-Value warp::exchangeByShuffles(const Lanes &lanes, Value value, Layout to) {
+Value warp::exchangeByShuffles(const ThreadGroup &threads, Value value,
+                               bool toBlocked) {
+  GMEM_ASSERT(threads.getAsWarp(), "only the lanes of a warp can shuffle");
+  const LogicalWarp &lanes = *threads.getAsWarp();
   SmallVector<Int> items = gmem::getElements(lanes.builder, value);
   unsigned count = items.size();
   unsigned width = lanes.width;
@@ -39,22 +57,22 @@ Value warp::exchangeByShuffles(const Lanes &lanes, Value value, Layout to) {
     return value;
   unsigned groups = std::gcd(width, count);
   unsigned groupSize = width / groups;
-  Int group = lanes.lane / groupSize;
+  Int group = lanes.rank / groupSize;
   // Striped item i of lane l moves in round (getRound(i) + l) mod I.
   auto getRound = [&](unsigned i) {
     return (i * width - i / (count / groups)) % count;
   };
-  Int turn = lanes.lane % count;
+  Int turn = lanes.rank % count;
   unsigned turns = std::min(count, width);
 
   SmallVector<Int> moved(count);
-  if (to == Layout::Blocked) {
+  if (toBlocked) {
     for (unsigned i = 0; i < count; ++i)
       moved[getRound(i)] = items[i];
     moved = rotate(moved, turn, turns, /*backwards=*/true);
     for (auto [round, item] : llvm::enumerate(moved))
       item = lanes.shuffle(ShuffleMode::Idx, item,
-                           lanes.lane * count +
+                           lanes.rank * count +
                                (group + static_cast<int64_t>(round)) % count);
     items = rotate(moved, group, groups, /*backwards=*/true);
     return gmem::fromElements(lanes.builder, value.getType(), items);
@@ -65,8 +83,8 @@ Value warp::exchangeByShuffles(const Lanes &lanes, Value value, Layout to) {
     ++inverse;
   items = rotate(items, group, groups, /*backwards=*/false);
   for (unsigned round = 0; round < count; ++round) {
-    Int from = (lanes.lane - round) & (groups - 1);
-    Int rest = (lanes.lane - (from + round) % count) / groups;
+    Int from = (lanes.rank - round) & (groups - 1);
+    Int rest = (lanes.rank - (from + round) % count) / groups;
     moved[round] =
         lanes.shuffle(ShuffleMode::Idx, items[round],
                       from * groupSize + ((rest * inverse) & (groupSize - 1)));
@@ -77,38 +95,33 @@ Value warp::exchangeByShuffles(const Lanes &lanes, Value value, Layout to) {
   return gmem::fromElements(lanes.builder, value.getType(), items);
 }
 
-unsigned warp::getScratchBytes(ExchangeOp op) {
-  if (!op.getRanks() && op.getStrategy() != Strategy::Transpose)
-    return 0;
-  return op.getWidth() * op.getType().getNumElements() *
-         gmem::getElementBytes(op.getType().getElementType());
-}
+Value warp::expandExchange(ExchangeOp op, const ThreadGroup &group,
+                           const Scratch &scratch) {
+  PlanAttr plan = TileOpInterface(op).getPlan();
+  TileLayoutAttr to = plan.getLayout();
+  if (plan.getStrategy() == Strategy::Shuffle)
+    return exchangeByShuffles(group, op.getValue(), to.isBlocked());
 
-SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ExchangeOp op,
-                                const Scratch &scratch) {
-  Lanes lanes(builder, op.getWidth());
-  unsigned bytes = getScratchBytes(op);
-  if (!bytes)
-    return {exchangeByShuffles(lanes, op.getValue(), op.getLayout())};
-
-  VectorType type = op.getType();
-  int64_t size = type.getNumElements() * lanes.width;
-  uint64_t alignment = llvm::MinAlign(16, bytes / lanes.width);
-  Value view = scratch.acquire(lanes, type.getElementType(), size);
+  ImplicitLocOpBuilder &builder = group.builder;
+  Type element = op.getType().getElementType();
+  uint64_t alignment = llvm::MinAlign(
+      gmem::kSharedAlignment, to.getItems() * gmem::getElementBytes(element));
+  Value view = scratch.getView(group, element);
   Int zero = Int::i32(builder, 0);
-  if (op.getRanks()) {
+  auto write = [&] {
+    if (!op.getRanks()) {
+      auto from = TileLayoutAttr::get(
+          op.getContext(), to.isBlocked() ? Layout::Striped : Layout::Blocked,
+          to.getThreads(), to.getItems());
+      return writeItems(group, view, zero, from, op.getValue(), alignment);
+    }
     SmallVector<Int> items = gmem::getElements(builder, op.getValue());
     SmallVector<Int> ranks = gmem::getElements(builder, op.getRanks());
     for (size_t i = 0; i < items.size(); ++i)
-      gmem::buildIf((ranks[i] >= 0) & (ranks[i] < size),
+      gmem::buildIf((ranks[i] >= 0) & (ranks[i] < to.getSize()),
                     [&] { writeShared(view, ranks[i], items[i], 1); });
-  } else {
-    bool toBlocked = op.getLayout() == Layout::Blocked;
-    writeItems(lanes, view, zero, toBlocked ? Layout::Striped : Layout::Blocked,
-               op.getValue(), alignment);
-  }
-  lanes.sync();
-  Value result = readItems(lanes, view, zero, op.getLayout(), type, alignment);
-  lanes.sync();
-  return {result};
+  };
+  return group.exchange(write, [&] {
+    return readItems(group, view, zero, to, op.getType(), alignment);
+  });
 }

@@ -1,18 +1,16 @@
-//===- Expand.cpp - The warp-expand pass ----------------------------------===//
+//===- Expand.cpp - Turns tiles and collectives into instructions ---------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
 
 #include "Expansions.h"
+#include "Steps.h"
 #include "Tile.h"
-#include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
-#include "mlir/Dialect/Arith/IR/Arith.h"
-#include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
-#include "mlir/Dialect/SCF/IR/SCF.h"
-#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Support/Assert.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::warp {
@@ -23,170 +21,108 @@ namespace mlir::warp {
 using namespace mlir;
 using namespace mlir::warp;
 
-namespace {
-class FunctionExpander : public OpBuilder::Listener {
-public:
-  FunctionExpander(FunctionOpInterface function, const gmem::Chip &chip)
-      : function(function), chip(chip),
-        allowance(Scratch::getAllowance(function)) {}
+/// `warp.scratch` can be written by hand, and a wrong one would corrupt memory.
+static LogicalResult checkScratch(TileOpInterface op,
+                                  SymbolTableCollection &symbols) {
+  ScratchAttr scratch = op.getScratch();
+  uint64_t group = op.getTileLayout().getThreads();
+  uint64_t threads = llvm::alignTo(
+      getKnownBlockThreads(op).value_or(gmem::Chip::kMaxThreads), group);
+  auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
+      op, scratch.getBuffer());
+  uint64_t groupBytes = group * scratch.getBytesPerThread();
+  int64_t end = scratch.getOffset() + threads * scratch.getBytesPerThread();
+  int64_t size = global ? global.getType().getNumElements() : 0;
+  if (global &&
+      global.getType() ==
+          getSharedType(size, IntegerType::get(op.getContext(), 8)) &&
+      size >= end && groupBytes >= getScratchBytes(op) &&
+      llvm::MinAlign(global.getAlignment().value_or(1),
+                     groupBytes | scratch.getOffset()) >=
+          gmem::kSharedAlignment)
+    return success();
+  return op->emitOpError("needs ")
+         << getScratchBytes(op) << " aligned bytes of shared memory for each "
+         << group << " threads, which " << scratch
+         << " does not give; remove 'warp.scratch' to have them allocated";
+}
 
-  LogicalResult run();
-
-  void notifyOperationInserted(Operation *op, OpBuilder::InsertPoint) override {
-    if (isa<ShuffleOp, SyncOp>(op))
-      meetings.push_back(op);
+static SmallVector<Value> expandTile(ImplicitLocOpBuilder &builder,
+                                     TileOpInterface op,
+                                     SymbolTableCollection &symbols) {
+  LogicalWarp group(builder, op.getTileLayout().getThreads(), op);
+  Scratch scratch(op, symbols);
+  if (auto exchange = dyn_cast<ExchangeOp>(*op))
+    return {expandExchange(exchange, group, scratch)};
+  Tile tile(cast<gmem::AccessOpInterface>(*op), group);
+  if (isa<AtomicOp>(*op))
+    return {tile.update()};
+  if (isa<StoreOp>(*op)) {
+    tile.store(scratch);
+    return {};
   }
-
-private:
-  void meetAsWholeWarp();
-  void survey(Operation *op);
-  SmallVector<Value> expandOne(ImplicitLocOpBuilder &builder, Operation *op);
-  bool mayOvertakeLoad(const TilePlan &store) const;
-
-  FunctionOpInterface function;
-  const gmem::Chip &chip;
-  unsigned allowance;
-  SmallVector<Operation *> ops;
-  DenseMap<Operation *, TilePlan> plans;
-  /// The shuffles and syncs inside tiles, exchanges, reductions and scans.
-  SmallVector<Operation *> meetings;
-  /// Whether a thread may spin until another has done something.
-  bool mayPoll = false;
-  Scratch scratch;
-  /// For each tile load, the op before which it waits for memory.
-  DenseMap<Operation *, Operation *> completions;
-  /// A tile load that stands for all, unless `loadsDiffer`.
-  std::optional<TilePlan> load;
-  bool loadsDiffer = false;
-};
-} // namespace
-
-/// The first op after `load` that needs it or that it cannot be moved past.
-static Operation *findCompletionPoint(Operation *load) {
-  // Keeps the search linear. Loads further apart gain little.
-  constexpr unsigned kMaxDistance = 256;
-  Operation *op = load->getNextNode();
-  for (unsigned i = 0;
-       i < kMaxDistance && gmem::isPlainLoad(load) &&
-       (gmem::isPlainLoad(op) || gmem::canLoadsOvertake(op)) &&
-       !llvm::is_contained(op->getOperands(), load->getResult(0));
-       ++i)
-    op = op->getNextNode();
-  return op;
+  PendingLoad finish = tile.load(scratch);
+  builder.setInsertionPoint(getExchangePoint(op));
+  return {finish()};
 }
 
-/// Volatile, ordered and atomic accesses both read and write, and so may calls.
-static bool canPoll(Operation *op) {
-  if (isa<SyncOp, gpu::BarrierOp, gpu::GPUFuncOp>(op) ||
-      op->hasTrait<OpTrait::HasRecursiveMemoryEffects>() ||
-      op->hasTrait<OpTrait::IsTerminator>())
-    return false;
-  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
-  if (!interface)
-    return true;
-  SmallVector<MemoryEffects::EffectInstance> effects;
-  interface.getEffectsOnResource(SideEffects::DefaultResource::get(), effects);
-  return effects.size() > 1;
-}
-
-void FunctionExpander::survey(Operation *op) {
-  loadsDiffer |= isa<CallOpInterface>(op);
-  mayPoll |= canPoll(op);
-  if (!isa_and_present<WarpDialect>(op->getDialect()) ||
-      isa<YieldOp, OrderOp>(op) || isOneInstruction(op))
-    return;
-  ops.push_back(op);
-  if (auto exchange = dyn_cast<ExchangeOp>(op))
-    if (unsigned bytes = getScratchBytes(exchange))
-      scratch.reserve(op, exchange.getWidth(), bytes);
-  auto access = dyn_cast<gmem::AccessOpInterface>(op);
-  if (!access)
-    return;
-  const TilePlan &tile =
-      plans.try_emplace(op, TilePlan::get(access, allowance)).first->second;
-  if (unsigned bytes = tile.getScratchBytes())
-    scratch.reserve(op, tile.width, bytes);
-  if (isa<LoadOp>(op)) {
-    loadsDiffer |= load && !load->hasSameMovers(tile);
-    load = tile;
-  }
-}
-
-/// A tile may be stored back in place with no `warp.sync`, so the store needs
-/// one of its own if a lane could write what another has yet to load.
-bool FunctionExpander::mayOvertakeLoad(const TilePlan &store) const {
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
-  return store.width > 1 && (!kernel || !kernel.isKernel() || loadsDiffer ||
-                             (load && !load->hasSameMovers(store)));
-}
-
-SmallVector<Value> FunctionExpander::expandOne(ImplicitLocOpBuilder &builder,
-                                               Operation *op) {
+static SmallVector<Value> expandOne(Operation *op, const gmem::Chip &chip,
+                                    SymbolTableCollection &symbols) {
   using Results = SmallVector<Value>;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
   return llvm::TypeSwitch<Operation *, Results>(op)
-      .Case([&](LoadOp op) {
-        Tile tile(builder, op, plans.at(op));
-        Completion complete = tile.load(scratch);
-        builder.setInsertionPoint(completions.lookup(op));
-        return Results{complete()};
-      })
-      .Case([&](StoreOp op) {
-        Tile tile(builder, op, plans.at(op));
-        bool syncsAnyway =
-            tile.strategy == Strategy::Transpose && !tile.prefersVectors;
-        if (!syncsAnyway && mayOvertakeLoad(tile))
-          tile.lanes.sync();
-        tile.store(scratch);
-        return Results();
-      })
-      .Case([&](ExchangeOp op) { return expand(builder, op, scratch); })
+      .Case(
+          [&](TileOpInterface op) { return expandTile(builder, op, symbols); })
+      .Case([&](FinishLoadOp op) { return Results{op.getTile()}; })
       .Case([&](ReduceOp op) { return expand(builder, op, chip); })
-      .Case<PositionsOp, ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp, SyncOp>(
-          [&](auto op) { return expand(builder, op); });
+      .Case<OrderOp, PositionsOp, ShuffleOp, ScanOp, VoteOp, BallotOp, MatchOp,
+            SyncOp>([&](auto op) { return expand(builder, op); })
+      .Default([](Operation *) -> Results {
+        gmem::failAssertion("a warp op has no expansion", "expandOne");
+      });
 }
 
-/// All lanes come to a kernel's first block, unless one waits there for
-/// another. A constant mask spares the hardware a search for those that share
-/// it.
-void FunctionExpander::meetAsWholeWarp() {
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
-  if (!kernel || !kernel.isKernel() || mayPoll)
-    return;
-  for (Operation *op : meetings) {
-    if (op->getBlock() != &kernel.front())
-      continue;
-    ImplicitLocOpBuilder builder(op->getLoc(), op);
-    auto shuffle = dyn_cast<ShuffleOp>(op);
-    (shuffle ? shuffle.getMaskMutable() : cast<SyncOp>(op).getMaskMutable())
-        .assign(Int::i32(builder, -1).get());
-  }
-}
-
-LogicalResult FunctionExpander::run() {
-  function.walk([&](Operation *op) { survey(op); });
-  if (failed(scratch.allocate(function)))
+/// Runs the three steps before this one, unless they have been run.
+static LogicalResult decide(FunctionOpInterface function,
+                            SymbolTableCollection &symbols) {
+  auto isDecided = [](TileOpInterface op) {
+    return WalkResult(
+        success(op.getPlan() && (op.getScratch() || !getScratchBytes(op))));
+  };
+  if (function.walk(isDecided).wasInterrupted() &&
+      failed(allocateSharedMemory(function, symbols)))
     return failure();
-  for (Operation *op : ops)
-    if (auto store = dyn_cast<StoreOp>(op))
-      prefetchLastSector(store, plans.at(op));
-  for (Operation *op : ops)
-    if (isa<LoadOp>(op))
-      completions[op] = findCompletionPoint(op);
+  if (!function->hasAttr(WarpDialect::kSynchronizedAttrName))
+    synchronize(function);
+  function->removeAttr(WarpDialect::kSynchronizedAttrName);
+  return success();
+}
 
-  for (Operation *op : ops) {
-    // The source's own shuffles and syncs keep their member masks.
-    ImplicitLocOpBuilder builder(op->getLoc(), op,
-                                 isa<ShuffleOp, SyncOp>(op) ? nullptr : this);
-    op->replaceAllUsesWith(expandOne(builder, op));
-    op->erase();
-  }
-  meetAsWholeWarp();
-  // These go last, as tiles look at where their shift comes from.
-  function.walk([](OrderOp op) {
-    ImplicitLocOpBuilder builder(op.getLoc(), op);
-    op->replaceAllUsesWith(expand(builder, op));
-    op.erase();
+static LogicalResult expandFunction(FunctionOpInterface function,
+                                    SymbolTableCollection &symbols) {
+  FailureOr<gmem::Chip> chip = gmem::Chip::of(function);
+  if (failed(chip) || failed(decide(function, symbols)))
+    return failure();
+  SmallVector<Operation *> ops;
+  function.walk([&](Operation *op) {
+    if (isa_and_present<WarpDialect>(op->getDialect()) &&
+        !isa<YieldOp, OrderOp>(op) && !isOneInstruction(op))
+      ops.push_back(op);
   });
+  for (Operation *op : ops)
+    if (auto tile = dyn_cast<TileOpInterface>(op);
+        tile && getScratchBytes(tile) && failed(checkScratch(tile, symbols)))
+      return failure();
+
+  auto replace = [&](Operation *op) {
+    SmallVector<Value> results = expandOne(op, *chip, symbols);
+    if (!op->use_empty())
+      op->replaceAllUsesWith(results);
+    op->erase();
+  };
+  llvm::for_each(ops, replace);
+  // These go last, as tiles look at where their shift comes from.
+  function.walk([&](OrderOp op) { replace(op); });
   return success();
 }
 
@@ -198,16 +134,10 @@ struct ExpandPass : warp::impl::WarpExpandPassBase<ExpandPass> {
   }
 
   void runOnOperation() override {
-    SmallVector<FunctionOpInterface> functions;
-    getOperation()->walk([&](FunctionOpInterface function) {
-      if (function->getParentOp()->hasTrait<OpTrait::SymbolTable>())
-        functions.push_back(function);
-    });
-    for (FunctionOpInterface function : functions) {
-      FailureOr<gmem::Chip> chip = gmem::Chip::of(function);
-      if (failed(chip) || failed(FunctionExpander(function, *chip).run()))
+    SymbolTableCollection symbols;
+    for (FunctionOpInterface function : getFunctions(getOperation()))
+      if (failed(expandFunction(function, symbols)))
         return signalPassFailure();
-    }
   }
 };
 } // namespace

@@ -25,15 +25,12 @@ SmallVector<Value> expand(ImplicitLocOpBuilder &builder, SyncOp op);
 SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ScanOp op);
 SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ReduceOp op,
                           const gmem::Chip &chip);
-SmallVector<Value> expand(ImplicitLocOpBuilder &builder, ExchangeOp op,
-                          const Scratch &scratch);
+Value expandExchange(ExchangeOp op, const ThreadGroup &group,
+                     const Scratch &scratch);
 
-/// The shared memory that each logical warp needs for `op`.
-unsigned getScratchBytes(ExchangeOp op);
-
-/// Turns a tile in the other layout into one in layout `to`, with one shuffle
+/// Turns a striped tile into a blocked one, or the reverse, with one shuffle
 /// for each item.
-Value exchangeByShuffles(const Lanes &lanes, Value value, Layout to);
+Value exchangeByShuffles(const ThreadGroup &group, Value value, bool toBlocked);
 
 } // namespace mlir::warp
 

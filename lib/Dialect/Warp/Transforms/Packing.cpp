@@ -1,6 +1,14 @@
-//===- Packing.cpp - Values of any type as 32-bit words -------------------===//
+//===- Packing.cpp - Any value as 32-bit words ----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A shuffle moves 32 bits, so a value is packed into as few words as hold it.
+// Fields follow each other with no padding, and may straddle two words.
+//
+//   struct (i8, i1, i32)    |  i8  |1|   low 23 of i32   | high 9 |  zeros ...
+//                           |---------- word 0 ----------|------ word 1 ------|
 //
 //===----------------------------------------------------------------------===//
 
@@ -16,9 +24,8 @@ using namespace mlir::warp;
 
 /// The size of a value that Words can pack with whole-vector casts, or 0.
 static unsigned getPlainBytes(Type type) {
-  auto vector = dyn_cast<VectorType>(type);
   return gmem::getElementBytes(getElementTypeOrSelf(type)) *
-         (vector ? vector.getNumElements() : 1);
+         gmem::countElements(type);
 }
 
 /// The types of the fields of an LLVM array or struct.

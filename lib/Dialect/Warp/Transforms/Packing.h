@@ -7,7 +7,7 @@
 #ifndef GMEM_DIALECT_WARP_TRANSFORMS_PACKING_H
 #define GMEM_DIALECT_WARP_TRANSFORMS_PACKING_H
 
-#include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Support/Words.h"
 
 namespace mlir::warp {
 

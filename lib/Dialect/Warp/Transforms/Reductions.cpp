@@ -1,6 +1,22 @@
-//===- Reductions.cpp - Reductions and scans ------------------------------===//
+//===- Reductions.cpp - Reductions and scans by shuffles ------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Both take log2(W) rounds, at distances 1, 2, 4 and so on. In a reduction each
+// lane takes in the partial result of a later lane, and in a scan that of an
+// earlier one.
+//
+//   lane               0       1       2       3
+//   reduce, round 1    a+b     b+c     c+d     d
+//           round 2    a+b+c+d                        lane 0 gives it to all
+//   scan,   round 1    a       a+b     b+c     c+d
+//           round 2    a       a+b     a+b+c   a+b+c+d
+//
+// A lane takes in nothing from outside its *segment*, which `valid`, `head` and
+// `tail` bound. A reduction of a whole group by a kind needs no such test. It
+// is a butterfly of xor shuffles, or one `redux` where the chip has it.
 //
 //===----------------------------------------------------------------------===//
 
@@ -21,7 +37,7 @@ class Segment {
 public:
   template <typename Op>
   Segment(ImplicitLocOpBuilder &builder, Op op)
-      : lanes(builder, op.getWidth()),
+      : lanes(builder, op.getWidth(), op.getOperation()),
         combiner{op.getKind(), &op.getCombiner()}, first(Int::i32(builder, 0)),
         last(first.like(lanes.width - 1)) {
     if (op.getHead())
@@ -44,7 +60,7 @@ public:
         .select(value, combiner.getIdentity(lanes.builder, value.getType()));
   }
 
-  Lanes lanes;
+  LogicalWarp lanes;
   Combiner combiner;
   Int first, last;
 
@@ -55,7 +71,7 @@ private:
 
 void Segment::cutAt(Int heads) {
   ImplicitLocOpBuilder &builder = lanes.builder;
-  Int later = heads.like(-2) << lanes.lane;
+  Int later = heads.like(-2) << lanes.rank;
   Value below = (heads & ~later) | 1;
   Value above = heads & later;
   first =
@@ -93,16 +109,16 @@ static bool canUseRedux(ReduceOp op, const gmem::Chip &chip) {
 }
 
 static Value reduceByRedux(const Segment &segment, Int value) {
-  const Lanes &lanes = segment.lanes;
+  const LogicalWarp &lanes = segment.lanes;
   Kind kind = *segment.combiner.kind;
   if (segment.last.getConstant() != lanes.width - 1)
-    value = (lanes.lane <= segment.last)
+    value = (lanes.rank <= segment.last)
                 .select(value, segment.combiner.getIdentity(lanes.builder,
                                                             value.getType()));
   SmallVector<Int> elements = gmem::getElements(lanes.builder, value);
   for (Int &element : elements) {
     Type type = element.getType();
-    Type word = type.isF32() ? type : lanes.lane.getType();
+    Type word = type.isF32() ? type : lanes.rank.getType();
     bool isSigned = kind == Kind::MinSI || kind == Kind::MaxSI;
     Value wide = isSigned ? element.sext(word) : element.zext(word);
     element = Int(lanes.builder, ReduxOp::create(lanes.builder, kind, wide,
@@ -115,7 +131,7 @@ static Value reduceByRedux(const Segment &segment, Int value) {
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ReduceOp op,
                                 const gmem::Chip &chip) {
   Segment segment(builder, op);
-  const Lanes &lanes = segment.lanes;
+  const LogicalWarp &lanes = segment.lanes;
   Int value(builder, op.getValue());
   if (canUseRedux(op, chip))
     return {reduceByRedux(segment, value)};
@@ -126,14 +142,14 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ReduceOp op,
       value = {builder, segment.combiner.apply(
                             builder, value,
                             lanes.shuffle(ShuffleMode::Xor, value,
-                                          lanes.lane.like(distance)))};
+                                          lanes.rank.like(distance)))};
     return {value};
   }
 
   for (unsigned distance = 1; distance < lanes.width; distance *= 2) {
-    Int wanted = lanes.lane + distance <= segment.last;
+    Int wanted = lanes.rank + distance <= segment.last;
     Value later =
-        lanes.shuffle(ShuffleMode::Down, value, lanes.lane.like(distance));
+        lanes.shuffle(ShuffleMode::Down, value, lanes.rank.like(distance));
     value = segment.combineIf(wanted, value, later, value);
   }
   return {segment.orIdentity(
@@ -142,14 +158,14 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ReduceOp op,
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ScanOp op) {
   Segment segment(builder, op);
-  const Lanes &lanes = segment.lanes;
+  const LogicalWarp &lanes = segment.lanes;
   Int value(builder, op.getValue());
   for (unsigned distance = 1; distance < lanes.width; distance *= 2) {
-    Int wanted = lanes.lane - distance >= segment.first;
+    Int wanted = lanes.rank - distance >= segment.first;
     if (op.getValid())
-      wanted = wanted & (lanes.lane <= segment.last);
+      wanted = wanted & (lanes.rank <= segment.last);
     Value earlier =
-        lanes.shuffle(ShuffleMode::Up, value, lanes.lane.like(distance));
+        lanes.shuffle(ShuffleMode::Up, value, lanes.rank.like(distance));
     value = segment.combineIf(wanted, earlier, value, value);
   }
   Int total = segment.orIdentity(
@@ -157,7 +173,7 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ScanOp op) {
 
   // The last lane whose value goes into this lane's result.
   bool isExclusive = op.getMode() == ScanMode::Exclusive;
-  Int end = isExclusive ? lanes.lane - 1 : lanes.lane;
+  Int end = isExclusive ? lanes.rank - 1 : lanes.rank;
   if (op.getValid())
     end = end.min(segment.last);
   bool isOwn = !isExclusive && !op.getValid();

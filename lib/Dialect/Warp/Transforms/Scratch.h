@@ -1,4 +1,4 @@
-//===- Scratch.h - Shared memory for tiles --------------------------------===//
+//===- Scratch.h - Tiles in shared memory -----------------------*- C++ -*-===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -7,52 +7,33 @@
 #ifndef GMEM_DIALECT_WARP_TRANSFORMS_SCRATCH_H
 #define GMEM_DIALECT_WARP_TRANSFORMS_SCRATCH_H
 
-#include "Lanes.h"
+#include "Packing.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::warp {
 
-/// The shared memory of one function's tiles and exchanges. Each thread owns an
-/// equal share and a logical warp uses those of its lanes. An op acquires them
-/// before its first write, and syncs after its last read.
+/// The shared memory that `-warp-allocate` has given to a tile op, if any.
 class Scratch {
 public:
-  /// The bytes a thread that a tile may take unasked. None if the block's size
-  /// is unknown, or if the kernel's own use of shared memory might then not
-  /// fit.
-  static unsigned getAllowance(Operation *function);
+  Scratch(TileOpInterface op, SymbolTableCollection &symbols);
 
-  /// Notes that `op` needs `bytes` for each logical warp of `width` lanes.
-  void reserve(Operation *op, unsigned width, unsigned bytes);
-
-  /// Declares what was reserved, or reports that it cannot fit.
-  LogicalResult allocate(Operation *function);
-
-  /// A 16-byte aligned memref of `size` elements for the logical warp, once
-  /// all of its lanes are done with earlier ops.
-  Value acquire(const Lanes &lanes, Type elementType, int64_t size) const;
+  /// The part that `group` owns, as an aligned memref of `elementType`.
+  Value getView(const ThreadGroup &group, Type elementType) const;
 
 private:
-  unsigned bytesPerThread = 0;
-  unsigned minWidth = kWarpSize;
-  unsigned maxWidth = 1;
-  Operation *largest = nullptr;
-  memref::GlobalOp buffer;
+  ScratchAttr place;
+  memref::GlobalOp global;
+  unsigned bytes;
 };
 
-/// The position in the tile of a lane's item.
-Int getPosition(const Lanes &lanes, Layout layout, unsigned items,
-                unsigned item);
-
-Int getRotatedPosition(const Lanes &lanes, unsigned items, unsigned run,
-                       Int shift, unsigned item);
-
-/// Reads or writes a lane's items of the tile that starts at element `start` of
-/// `view`. `alignment` is that of each lane's first item in a blocked tile.
-Value readItems(const Lanes &lanes, Value view, Int start, Layout layout,
-                Type type, uint64_t alignment);
-void writeItems(const Lanes &lanes, Value view, Int start, Layout layout,
-                Value value, uint64_t alignment);
+/// Reads or writes a thread's items of the tile that starts at element `start`
+/// of `view`. `alignment` is that of each thread's first item, if they are
+/// consecutive.
+Value readItems(const ThreadGroup &group, Value view, Int start,
+                TileLayoutAttr layout, Type type, uint64_t alignment);
+void writeItems(const ThreadGroup &group, Value view, Int start,
+                TileLayoutAttr layout, Value value, uint64_t alignment);
 
 /// Reads or writes a scalar, or consecutive elements, of `view`.
 Value readShared(Value view, Int position, Type type, uint64_t alignment);

@@ -6,24 +6,16 @@
 
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 
+#include "gmem/Analysis/Registers.h"
+#include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
-#include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 
 using namespace mlir;
 using gmem::Int;
 
 std::optional<int64_t> warp::getKnownBlockThreads(Operation *op) {
-  while (op && !isa<FunctionOpInterface>(op))
-    op = op->getParentOp();
-  if (!op)
-    return std::nullopt;
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
-  DenseI32ArrayAttr sizes = kernel ? kernel.getKnownBlockSizeAttr() : nullptr;
-  if (!sizes)
-    sizes = op->getAttrOfType<DenseI32ArrayAttr>(
-        gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
-  return sizes ? gmem::Chip::countThreads(sizes) : std::nullopt;
+  return gmem::getKnownBlockThreads(op);
 }
 
 template <typename Op>
@@ -55,18 +47,32 @@ Int warp::buildThreadIndex(ImplicitLocOpBuilder &builder) {
   return index;
 }
 
+MemRefType warp::getSharedType(int64_t size, Type elementType) {
+  return MemRefType::get(
+      size, elementType, MemRefLayoutAttrInterface(),
+      gpu::AddressSpaceAttr::get(elementType.getContext(),
+                                 gpu::AddressSpace::Workgroup));
+}
+
 memref::GlobalOp warp::declareSharedBuffer(Operation *function,
                                            StringRef purpose, int64_t size,
                                            Type elementType) {
+  SymbolTable symbols(function->getParentOp());
+  return declareSharedBuffer(function, purpose,
+                             getSharedType(size, elementType), 1, symbols);
+}
+
+memref::GlobalOp warp::declareSharedBuffer(Operation *function,
+                                           StringRef purpose, MemRefType type,
+                                           uint64_t alignment,
+                                           SymbolTable &symbols) {
   OpBuilder builder(function->getContext());
-  auto type = MemRefType::get(
-      size, elementType, MemRefLayoutAttrInterface(),
-      builder.getAttr<gpu::AddressSpaceAttr>(gpu::AddressSpace::Workgroup));
   StringRef owner = SymbolTable::getSymbolName(function);
   auto global = memref::GlobalOp::create(
       builder, function->getLoc(), (owner + "_" + purpose).str(),
       builder.getStringAttr("private"), type, builder.getUnitAttr(),
-      /*constant=*/false, builder.getI64IntegerAttr(16));
-  SymbolTable(function->getParentOp()).insert(global, function->getIterator());
+      /*constant=*/false,
+      builder.getI64IntegerAttr(std::max(alignment, gmem::kSharedAlignment)));
+  symbols.insert(global, function->getIterator());
   return global;
 }

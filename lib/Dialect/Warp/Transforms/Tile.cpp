@@ -1,6 +1,19 @@
-//===- Tile.cpp - A tile on its way to gmem accesses ----------------------===//
+//===- Tile.cpp - Loads and stores of tiles -------------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Every strategy ends in `gmem` accesses of single threads, here called
+// *parts*. This file builds parts, with the tile's guards and hints, and holds
+// the two strategies in which each thread moves its own items:
+//
+//   3 threads x 4 items, valid = 10    element  0 1 2 3 4 5 6 7 8 9 . .
+//   direct: a part for each item                a b c d e f g h i j
+//   vectorized: a part for each thread          a a a a b b b b c c
+//
+// The last part above has `valid` 2. TileShuffle.cpp and TileTranspose.cpp hold
+// the strategies that pass elements between threads.
 //
 //===----------------------------------------------------------------------===//
 
@@ -8,6 +21,7 @@
 
 #include "Expansions.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
+#include "gmem/Support/Assert.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -15,11 +29,14 @@
 using namespace mlir;
 using namespace mlir::warp;
 
-Tile::Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op,
-           const TilePlan &plan)
-    : TilePlan(plan), builder(builder), op(op), lanes(builder, width),
+Tile::Tile(gmem::AccessOpInterface op, const ThreadGroup &group)
+    : builder(group.builder), op(op), group(group),
+      plan(TilePlan::getRecorded(op)),
+      layout(cast<TileOpInterface>(*op).getTileLayout()),
       count(Int::i32(builder, op.getRunLength())), base(op.getBase()),
       indices(op.getIndices()) {
+  GMEM_ASSERT(group.size.getConstant() == layout.getThreads(),
+              "the layout is for another number of threads");
   if (op.getValid())
     count = Int(builder, op.getValid()).clamp(0, op.getRunLength()).toI32();
   if (op.getCondition())
@@ -32,28 +49,24 @@ Tile::Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op,
 }
 
 Int Tile::getLowBits(unsigned modulus) const {
-  if (address.modulus >= modulus)
-    return count.like(static_cast<int64_t>(address.residue % modulus));
+  if (plan.address.modulus >= modulus)
+    return count.like(static_cast<int64_t>(plan.address.residue % modulus));
   return gmem::AddressBuilder(builder).getRuns(op).front().getLowBits(modulus);
 }
 
-static Value getOrder(Operation *op) {
-  auto load = dyn_cast<LoadOp>(op);
-  return load ? load.getShift() : cast<StoreOp>(op).getShift();
-}
-
 Int Tile::getShift() const {
-  return Int(builder, getOrder(op)).toI32() & (run - 1);
+  return Int(builder, cast<TileOpInterface>(*op).getShift()).toI32() &
+         (layout.getRun() - 1);
 }
 
 bool Tile::isShiftedToBoundary() const {
-  auto order = getOrder(op).getDefiningOp<OrderOp>();
+  auto order = cast<TileOpInterface>(*op).getShift().getDefiningOp<OrderOp>();
   return order && order.getBase() == op.getBase() &&
          llvm::equal(order.getIndices(), op.getIndices());
 }
 
 VectorType Tile::getVectorType(unsigned bytes) const {
-  return VectorType::get(bytes / elementBytes,
+  return VectorType::get(bytes / plan.elementBytes,
                          getElementTypeOrSelf(op.getValueType()));
 }
 
@@ -85,7 +98,7 @@ gmem::Guards Tile::getGuards(const Part &part, Type type) const {
 }
 
 void Tile::describe(gmem::AccessOpInterface access, const Part &part) const {
-  if (part.address.modulus > elementBytes)
+  if (part.address.modulus > plan.elementBytes)
     access.setProvenAttr(builder.getAttr<gmem::CongruenceAttr>(
         part.address.residue, part.address.modulus));
   if (!part.mayTest)
@@ -99,35 +112,49 @@ Value Tile::loadPart(const Part &part, Type type, Value fill) const {
       gmem::LoadOp::create(builder, type, base, at, getGuards(part, type), fill,
                            cast<gmem::HintedOpInterface>(*op).getHints());
   describe(load, part);
+  // A whole chunk at any address is quickest to load in words, and shift.
+  if (part.isChecked && part.mayTest)
+    load->setAttr(gmem::GMemDialect::kLaneStepAttrName,
+                  builder.getI64IntegerAttr(gmem::countElements(type)));
   return load;
 }
 
-void Tile::storePart(const Part &part, Value value) const {
+Value Tile::storePart(const Part &part, Value value) const {
   SmallVector<Value> at = getIndices(part);
-  describe(gmem::StoreOp::create(builder, value, base, at,
-                                 getGuards(part, value.getType()),
+  gmem::Guards guards = getGuards(part, value.getType());
+  if (auto atomic = dyn_cast<AtomicOp>(*op)) {
+    auto update = gmem::AtomicOp::create(builder, atomic.getKind(), value, base,
+                                         at, guards, atomic.getOrderAttr(),
+                                         atomic.getScopeAttr());
+    describe(update, part);
+    return update;
+  }
+  describe(gmem::StoreOp::create(builder, value, base, at, guards,
                                  cast<gmem::HintedOpInterface>(*op).getHints()),
            part);
+  return {};
 }
 
 Part Tile::getOwnPart() const {
-  Part part{lanes.lane * items, {0, elementBytes}};
+  // The part is a blocked one, even if the tile is striped.
+  Part part{group.rank * layout.getItems(), {0, plan.elementBytes}};
   part.mask = op.getMask();
-  if (strategy == Strategy::Direct)
+  if (plan.strategy == Strategy::Direct)
     return part;
-  part.address = width == 1 ? address : address.afterStrides(getLaneBytes());
+  part.address = layout.getThreads() == 1
+                     ? plan.address
+                     : plan.address.afterStrides(plan.getLaneBytes());
   part.mayTest = !op.getAlignment();
   return part;
 }
 
 Int Tile::getItemPosition(unsigned item) const {
-  return layout == Layout::Rotated
-             ? getRotatedPosition(lanes, items, run, getShift(), item)
-             : getPosition(lanes, layout, items, item);
+  return layout.getPosition(group.rank, item,
+                            layout.getRotated() ? getShift() : Int());
 }
 
 Part Tile::getItemPart(unsigned item) const {
-  Part part{getItemPosition(item), {0, elementBytes}};
+  Part part{getItemPosition(item), {0, plan.elementBytes}};
   if (op.getMask())
     part.condition = gmem::getElements(builder, op.getMask())[item];
   return part;
@@ -146,16 +173,16 @@ Value Tile::applyFill(Value value) const {
   Value given = cast<LoadOp>(*op).getFill();
   if (!op.getValid() && !op.getCondition())
     return value;
-  if (layout == Layout::Blocked && elementBytes < 4) {
+  if (layout.isBlocked() && plan.elementBytes < 4) {
     Words words = given ? Words::pack(builder, given)
-                        : Words::zeros(builder, getLaneBytes());
+                        : Words::zeros(builder, plan.getLaneBytes());
     return Words::pack(builder, value)
-        .filledFrom((count - lanes.lane * items) * elementBytes, words)
+        .filledFrom((count - getItemPosition(0)) * plan.elementBytes, words)
         .unpack(value.getType());
   }
   SmallVector<Int> result = gmem::getElements(builder, value);
   SmallVector<Int> fill = getFillItems(*this);
-  for (unsigned i = 0; i < items; ++i)
+  for (unsigned i = 0; i < layout.getItems(); ++i)
     result[i] = (getItemPosition(i) < count).select(result[i], fill[i]);
   return gmem::fromElements(builder, value.getType(), result);
 }
@@ -170,13 +197,12 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, OrderOp op) {
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, PositionsOp op) {
-  Lanes lanes(builder, op.getWidth());
-  unsigned items = op.getType().getNumElements();
-  unsigned run = op.getRun();
-  Int shift = Int(builder, op.getShift()).toI32() & (run - 1);
+  TileLayoutAttr layout = op.getTileLayout();
+  LogicalWarp group(builder, layout.getThreads());
+  Int shift = Int(builder, op.getShift()).toI32() & (layout.getRun() - 1);
   SmallVector<Int> positions;
-  for (unsigned i = 0; i < items; ++i)
-    positions.push_back(getRotatedPosition(lanes, items, run, shift, i));
+  for (unsigned i = 0; i < layout.getItems(); ++i)
+    positions.push_back(layout.getPosition(group.rank, i, shift));
   return {gmem::fromElements(builder, op.getType(), positions)};
 }
 
@@ -192,15 +218,15 @@ static Value getRepeated(ImplicitLocOpBuilder &builder, Value value) {
              : Value();
 }
 
-Completion Tile::load(const Scratch &scratch) const {
+PendingLoad Tile::load(const Scratch &scratch) const {
   Type type = op.getValueType();
   Value fill = cast<LoadOp>(*op).getFill();
-  bool isStriped = layout == Layout::Striped;
-  if (strategy == Strategy::Transpose)
+  bool isStriped = layout.isStriped();
+  if (plan.strategy == Strategy::Transpose)
     return [this, rest = loadTransposed(*this, scratch)] {
       return applyFill(rest());
     };
-  if (strategy == Strategy::Direct && layout != Layout::Blocked) {
+  if (plan.strategy == Strategy::Direct && !layout.isBlocked()) {
     SmallVector<Int> result = getFillItems(*this);
     for (auto [i, item] : llvm::enumerate(result))
       item = {builder, loadPart(getItemPart(i), item.getType(), item)};
@@ -212,9 +238,9 @@ Completion Tile::load(const Scratch &scratch) const {
   // A fill that is the same everywhere can travel with the elements.
   Value filler = fill ? getRepeated(builder, fill) : Value();
   bool isFilled = !fill || filler;
-  Completion rest;
-  if (strategy == Strategy::Shuffle) {
-    rest = loadInShares(*this, filler);
+  PendingLoad rest;
+  if (plan.strategy == Strategy::Shuffle) {
+    rest = loadShuffled(*this, filler);
   } else {
     isFilled |= !isStriped;
     rest = [own = loadPart(getOwnPart(), type, fill)] { return own; };
@@ -222,30 +248,30 @@ Completion Tile::load(const Scratch &scratch) const {
   return [this, isStriped, isFilled, rest] {
     Value value = rest();
     if (isStriped)
-      value = exchangeByShuffles(lanes, value, layout);
+      value = exchangeByShuffles(group, value, /*toBlocked=*/false);
     return isFilled ? value : applyFill(value);
   };
 }
 
 void Tile::store(const Scratch &scratch) const {
   Value value = cast<StoreOp>(*op).getValue();
-  if (strategy == Strategy::Transpose && !prefersVectors)
+  if (plan.strategy == Strategy::Transpose && !plan.prefersVectors)
     return storeTransposed(*this, scratch, value);
-  if (strategy == Strategy::Direct && layout != Layout::Blocked) {
+  if (plan.strategy == Strategy::Direct && !layout.isBlocked()) {
     for (auto [i, item] : llvm::enumerate(gmem::getElements(builder, value)))
       storePart(getItemPart(i), item);
     return;
   }
-  if (layout == Layout::Striped)
-    value = exchangeByShuffles(lanes, value, Layout::Blocked);
-  if (strategy == Strategy::Shuffle && !prefersVectors)
-    return storeInShares(*this, value);
+  if (layout.isStriped())
+    value = exchangeByShuffles(group, value, /*toBlocked=*/true);
+  if (plan.strategy == Strategy::Shuffle && !plan.prefersVectors)
+    return storeShuffled(*this, value);
   Part own = getOwnPart();
-  if (!prefersVectors)
-    return storePart(own, value);
+  if (!plan.prefersVectors)
+    return (void)storePart(own, value);
 
   // Two passes over the sectors still beat shifting.
-  unsigned enough = std::min(getChunkBytes(), kChunkBytes / 2);
+  unsigned enough = std::min(plan.getChunkBytes(), kChunkBytes / 2);
   if (own.address.modulus < enough)
     own.address = {0, enough};
   gmem::buildIf(
@@ -255,10 +281,39 @@ void Tile::store(const Scratch &scratch) const {
         return SmallVector<Int>();
       },
       [&] {
-        if (strategy == Strategy::Shuffle)
-          storeInShares(*this, value);
+        if (plan.strategy == Strategy::Shuffle)
+          storeShuffled(*this, value);
         else
           storeTransposed(*this, scratch, value);
         return SmallVector<Int>();
       });
+}
+
+Value Tile::update() const {
+  Value value = cast<AtomicOp>(*op).getValue();
+  bool isStriped = layout.isStriped();
+  auto updateItems = [&](Value items, function_ref<Part(unsigned)> getPart) {
+    SmallVector<Int> old = gmem::getElements(builder, items);
+    for (auto [i, item] : llvm::enumerate(old))
+      item = {builder, storePart(getPart(i), item)};
+    return gmem::fromElements(builder, items.getType(), old);
+  };
+  bool isShuffled = plan.strategy == Strategy::Shuffle;
+  if (isShuffled && isUpdatedInChunks(op)) {
+    storeShuffled(
+        *this, isStriped ? exchangeByShuffles(group, value, /*toBlocked=*/true)
+                         : value);
+    return {};
+  }
+  if (!layout.isBlocked())
+    return updateItems(value, [&](unsigned i) { return getItemPart(i); });
+  if (!isShuffled || layout.getItems() == 1)
+    return storePart(getOwnPart(), value);
+  Value old = updateItems(
+      exchangeByShuffles(group, value, /*toBlocked=*/false), [&](unsigned i) {
+        return Part{group.rank + int64_t{i} * layout.getThreads(),
+                    {0, plan.elementBytes}};
+      });
+  return op->use_empty() ? Value()
+                         : exchangeByShuffles(group, old, /*toBlocked=*/true);
 }

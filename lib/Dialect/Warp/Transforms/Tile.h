@@ -12,7 +12,7 @@
 
 namespace mlir::warp {
 
-/// One lane's access to consecutive elements of a tile. Those past the tile's
+/// One thread's access to consecutive elements of a tile. Those past the tile's
 /// `valid` are left out by themselves.
 struct Part {
   /// The position of the first element in the tile.
@@ -28,23 +28,24 @@ struct Part {
   unsigned distance = 0;
 };
 
-/// Builds the part of a load that waits for memory, and returns its result.
-using Completion = std::function<Value()>;
+/// A load whose accesses are built. Calling it builds the rest, which waits for
+/// memory, and gives the tile.
+using PendingLoad = std::function<Value()>;
 
-/// A `warp.load` or `warp.store` that is being expanded. Numbers are i32.
-class Tile : public TilePlan {
+/// A planned load, store or atomic that is being expanded. Numbers are i32.
+class Tile {
 public:
-  Tile(ImplicitLocOpBuilder &builder, gmem::AccessOpInterface op,
-       const TilePlan &plan);
+  Tile(gmem::AccessOpInterface op, const ThreadGroup &group);
 
-  /// Builds the accesses of a load. Its completion can wait until later loads
-  /// are under way too.
-  Completion load(const Scratch &scratch) const;
+  PendingLoad load(const Scratch &scratch) const;
   void store(const Scratch &scratch) const;
+  /// Gives what the items held, or null if that is not used.
+  Value update() const;
 
   /// Emits a `gmem` access with the tile's hints.
   Value loadPart(const Part &part, Type type, Value fill = {}) const;
-  void storePart(const Part &part, Value value) const;
+  /// For an atomic this is an update, which gives what the elements held.
+  Value storePart(const Part &part, Value value) const;
 
   /// The tile's address modulo `modulus` bytes.
   Int getLowBits(unsigned modulus) const;
@@ -60,18 +61,20 @@ public:
   Int getShift() const;
   bool isShiftedToBoundary() const;
 
-  /// The lane's items in the blocked layout, as one access.
+  /// The thread's items in the blocked layout, as one access.
   Part getOwnPart() const;
 
   ImplicitLocOpBuilder &builder;
   mutable gmem::AccessOpInterface op;
-  Lanes lanes;
+  const ThreadGroup &group;
+  const TilePlan plan;
+  const TileLayoutAttr layout;
   /// The number of elements that `if` and `valid` allow.
   Int count;
 
 private:
   Part getItemPart(unsigned item) const;
-  /// Where in the tile one of the lane's items lies.
+  /// Where in the tile one of the thread's items lies.
   Int getItemPosition(unsigned item) const;
   SmallVector<Value> getIndices(const Part &part) const;
   gmem::Guards getGuards(const Part &part, Type type) const;
@@ -83,15 +86,14 @@ private:
 
 /// The rotated layout, and the `shuffle` strategy in the blocked one. Items
 /// past `valid` are the scalar `filler`, or zero.
-Completion loadInShares(const Tile &tile, Value filler);
-void storeInShares(const Tile &tile, Value value);
+PendingLoad loadShuffled(const Tile &tile, Value filler);
+void storeShuffled(const Tile &tile, Value value);
 
-/// L2 must read a sector that a store covers only in part, and is much quicker
-/// about it if it is asked while the loads before the store are under way.
-void prefetchLastSector(StoreOp op, const TilePlan &plan);
+/// Prefetches the sector in which a planned store ends, where that pays.
+void prefetchLastSector(StoreOp op);
 
 /// The `transpose` strategy. Items past `valid` are unspecified.
-Completion loadTransposed(const Tile &tile, const Scratch &scratch);
+PendingLoad loadTransposed(const Tile &tile, const Scratch &scratch);
 void storeTransposed(const Tile &tile, const Scratch &scratch, Value value);
 
 } // namespace mlir::warp

@@ -1,19 +1,34 @@
-//===- TilePlan.cpp - The choice of a tile's strategy ---------------------===//
+//===- TilePlan.cpp - The cost model of tiles -----------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// Memory moves in 32-byte sectors. If each lane moves its own items, the warp
+// makes one *pass* over the tile's sectors for each instruction that a lane
+// needs:
+//
+//   16 aligned bytes a lane   0000000000000000 1111111111111111     1 pass
+//   7 bytes a lane, pass 1    0......1......2......3......4...
+//                   pass 2    .0......1......2......3......4..      7 in all
+//
+// A load's later passes hit in L1 and cost little. Each pass of a store travels
+// to L2. Where there would be too many, the lanes move aligned chunks instead,
+// and deal the bytes out by shuffles or through shared memory. docs/tiles.md
+// gives the rules in full.
 //
 //===----------------------------------------------------------------------===//
 
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 
-#include "gmem/Analysis/AlignmentAnalysis.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "gmem/Dialect/GMem/Transforms/AtomicPlan.h"
+#include "gmem/Support/Assert.h"
 
 using namespace mlir;
 using namespace mlir::warp;
 
-/// The cost model of docs/tiles.md. It counts the passes that the lanes' own
-/// accesses would make over the tile's sectors. A further pass of a load hits
-/// in L1 and is cheap; each one of a store goes to L2.
+/// Picks the strategy of a blocked tile that leaves the choice open.
 static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
                          unsigned scratchPerThread) {
   unsigned bytes = tile.getLaneBytes();
@@ -46,38 +61,84 @@ static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
     tile.prefersVectors = isAsGood && !isLoad;
 }
 
+/// Each pass of an atomic is work for L2. Narrow elements and floats can be
+/// updated in chunks, and any others are best updated a stripe at a time.
+static Strategy pickAtomicStrategy(const TilePlan &tile,
+                                   gmem::AccessOpInterface op) {
+  if (tile.items == 1 || tile.width == 1)
+    return Strategy::Vectorized;
+  if (!isUpdatedInChunks(op))
+    return tile.layout == Layout::Blocked ? Strategy::Shuffle
+                                          : Strategy::Direct;
+  unsigned bytes = tile.getLaneBytes();
+  bool isOneChunk = llvm::isPowerOf2_32(bytes) && bytes <= kChunkBytes &&
+                    tile.address.getAlignment() >= bytes;
+  return isOneChunk && tile.layout == Layout::Blocked ? Strategy::Vectorized
+                                                      : Strategy::Shuffle;
+}
+
+bool warp::isUpdatedInChunks(gmem::AccessOpInterface op) {
+  auto atomic = cast<AtomicOp>(*op);
+  if (!atomic->use_empty())
+    return false;
+  gmem::Update update{atomic.getKind(), op.getBase().getType().getElementType(),
+                      gmem::isShared(op)};
+  FailureOr<gmem::Chip> chip = gmem::Chip::of(op);
+  return succeeded(chip) && update.getWidest(*chip) > op.getElementBytes();
+}
+
+/// All of a plan but its strategy.
+static TilePlan describe(gmem::AccessOpInterface op) {
+  TileLayoutAttr layout = cast<TileOpInterface>(*op).getTileLayout();
+  TilePlan tile{layout.isBlocked() ? Layout::Blocked : Layout::Striped,
+                Strategy::Direct,
+                layout.getThreads(),
+                layout.getItems(),
+                op.getElementBytes(),
+                gmem::getKnownAddress(op)};
+  if (layout.getRotated()) {
+    tile.layout = Layout::Rotated;
+    tile.run = layout.getRun();
+  }
+  return tile;
+}
+
 template <typename Op>
 static TilePlan plan(Op op, unsigned scratchPerThread) {
-  gmem::AccessOpInterface access = op;
-  TilePlan tile{
-      op.getLayout(),           op.getStrategy().value_or(Strategy::Direct),
-      access.getNumLanes(),     static_cast<unsigned>(access.getLength()),
-      access.getElementBytes(), gmem::getKnownAddress(access)};
-  if (tile.layout == Layout::Rotated) {
-    tile.strategy = op.getOrder() ? Strategy::Direct : Strategy::Shuffle;
-    tile.run = *op.getRun();
-    return tile;
-  }
-  if (tile.items == 1 || tile.width == 1)
-    tile.layout = Layout::Blocked;
-  // An ordering holds for the thread that makes the access, and for no other.
-  bool isForced = op.getStrategy() &&
-                  (!op.getOrder() || op.getStrategy() == Strategy::Direct);
-  // A mask is about the lane's own items, and striped ones are not adjacent.
-  if (tile.layout == Layout::Striped && (op.getMask() || !isForced))
+  TilePlan tile = describe(op);
+  TileLayoutAttr layout = op.getTileLayout();
+  std::optional<Strategy> forced = op.getStrategy();
+  if (forced && op.allowsStrategy(*forced))
+    tile.strategy = *forced;
+  else if (layout.getRotated() && op.allowsStrategy(Strategy::Shuffle))
+    tile.strategy = Strategy::Shuffle;
+  else if (std::is_same_v<Op, AtomicOp> && op.allowsStrategy(Strategy::Shuffle))
+    tile.strategy = pickAtomicStrategy(tile, op);
+  else if (!layout.isBlocked())
     tile.strategy = Strategy::Direct;
-  else if (!isForced && (op.getMask() || op.getOrder() || tile.width == 1))
+  else if (!op.allowsStrategy(Strategy::Shuffle) || tile.width == 1)
     tile.strategy = Strategy::Vectorized;
-  else if (!isForced)
+  else
     pickStrategy(tile, std::is_same_v<Op, LoadOp>, !op.getAlignment(),
                  scratchPerThread);
   return tile;
 }
 
 TilePlan TilePlan::get(gmem::AccessOpInterface op, unsigned scratchPerThread) {
+  if (auto atomic = dyn_cast<AtomicOp>(*op))
+    return plan(atomic, scratchPerThread);
   auto load = dyn_cast<LoadOp>(*op);
   return load ? plan(load, scratchPerThread)
               : plan(cast<StoreOp>(*op), scratchPerThread);
+}
+
+TilePlan TilePlan::getRecorded(gmem::AccessOpInterface op) {
+  PlanAttr recorded = cast<TileOpInterface>(*op).getPlan();
+  GMEM_ASSERT(recorded, "the tile has no plan yet");
+  TilePlan tile = describe(op);
+  tile.strategy = recorded.getStrategy();
+  tile.prefersVectors = recorded.getVectorizedIfAligned();
+  return tile;
 }
 
 unsigned TilePlan::getChunkBytes() const {
@@ -95,7 +156,7 @@ unsigned TilePlan::getScratchBytes() const {
   return width * getLaneBytes() + (isAligned ? 0 : 2 * kChunkBytes);
 }
 
-bool TilePlan::hasSameMovers(const TilePlan &other) const {
+bool TilePlan::assignsSameThreads(const TilePlan &other) const {
   auto movesOwnItems = [](const TilePlan &tile) {
     return (tile.strategy == Strategy::Direct &&
             tile.layout != Layout::Rotated) ||

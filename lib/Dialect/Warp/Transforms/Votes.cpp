@@ -1,6 +1,15 @@
-//===- Votes.cpp - Shuffles, votes and matches ----------------------------===//
+//===- Votes.cpp - Shuffles, votes, ballots and matches -------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// The hardware votes and matches over the whole member mask, and numbers lanes
+// in the whole warp. These expansions cut the answer down to one logical warp.
+//
+//   lane of the warp        0 1 2 3 4 5 6 7
+//   hardware's ballot       1 0 0 1 0 1 1 0
+//   that of lanes 4 to 7    0 1 1 0           masked, and shifted down
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,22 +21,22 @@ using namespace mlir::warp;
 /// Whether the members may include lanes of other logical warps, which the
 /// hardware would count.
 template <typename Op>
-static bool mayHaveStrangers(Op op) {
+static bool mayIncludeOtherGroups(Op op) {
   return op.getMask() && op.getWidth() < kWarpSize;
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ShuffleOp op) {
   Value inRange;
-  Lanes lanes(builder, op.getWidth(), op.getMask());
+  LogicalWarp lanes(builder, op.getWidth(), op.getMask());
   Value result = lanes.shuffle(op.getMode(), op.getValue(),
                                {builder, op.getLane()}, &inRange);
   return {result, inRange};
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, VoteOp op) {
-  Lanes lanes(builder, op.getWidth(), op.getMask());
+  LogicalWarp lanes(builder, op.getWidth(), op.getMask());
   Int predicate(builder, op.getPredicate());
-  if (!mayHaveStrangers(op))
+  if (!mayIncludeOtherGroups(op))
     return {VoteOp::create(builder, op.getQuantifier(), predicate.get(),
                            lanes.members.get(), kWarpSize)};
   if (op.getQuantifier() == Quantifier::Any)
@@ -39,14 +48,14 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, VoteOp op) {
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, BallotOp op) {
-  return {Lanes(builder, op.getWidth(), op.getMask())
+  return {LogicalWarp(builder, op.getWidth(), op.getMask())
               .ballot({builder, op.getPredicate()})};
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, MatchOp op) {
-  Lanes lanes(builder, op.getWidth(), op.getMask());
+  LogicalWarp lanes(builder, op.getWidth(), op.getMask());
   Quantifier quantifier =
-      mayHaveStrangers(op) ? Quantifier::Any : op.getQuantifier();
+      mayIncludeOtherGroups(op) ? Quantifier::Any : op.getQuantifier();
   SmallVector<Int> keys = op.getValue().getType().isInteger(64)
                               ? SmallVector<Int>{{builder, op.getValue()}}
                               : packBits(builder, op.getValue());
@@ -55,7 +64,7 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, MatchOp op) {
     peers =
         peers & Int(builder, MatchOp::create(builder, quantifier, key.get(),
                                              lanes.members.get(), kWarpSize));
-  peers = lanes.toLogical(peers);
+  peers = lanes.toRanks(peers);
   if (quantifier == op.getQuantifier())
     return {peers};
   return {(peers == lanes.ballot(Int::i1(builder, true)))
@@ -63,6 +72,6 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, MatchOp op) {
 }
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, SyncOp op) {
-  Lanes(builder, op.getWidth(), op.getMask()).sync();
+  LogicalWarp(builder, op.getWidth(), op.getMask()).sync();
   return {};
 }

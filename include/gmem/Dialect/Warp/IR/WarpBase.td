@@ -25,6 +25,23 @@ def Warp_Dialect : Dialect {
   }];
   let dependentDialects = ["::mlir::gmem::GMemDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let hasConstantMaterializer = 1;
+  let hasOperationAttrVerify = 1;
+  let extraClassDeclaration = [{
+    // The decisions of the tile passes. They are discardable attributes, so
+    // that the ops' builders and bytecode know nothing of them.
+
+    /// A `PlanAttr` on a tile op.
+    static constexpr ::llvm::StringLiteral kPlanAttrName = "warp.plan";
+    /// A `ScratchAttr` on a tile op that goes through shared memory.
+    static constexpr ::llvm::StringLiteral kScratchAttrName = "warp.scratch";
+    /// Marks an op that all logical warps of a warp come to together.
+    static constexpr ::llvm::StringLiteral kConvergedAttrName =
+        "warp.converged";
+    /// Marks a function in which `-warp-synchronize` has placed its syncs.
+    static constexpr ::llvm::StringLiteral kSynchronizedAttrName =
+        "warp.synchronized";
+  }];
 }
 
 class Warp_Enum<string name, string summary, list<I32EnumCase> cases>
@@ -49,6 +66,73 @@ def Warp_Strategy : Warp_Enum<"Strategy", "way of moving a tile", [
   I32EnumCase<"Shuffle", 3, "shuffle">]>;
 def Warp_StrategyAttr : EnumAttr<Warp_Dialect, Warp_Strategy, "strategy"> {
   let assemblyFormat = "`<` $value `>`";
+}
+
+def Warp_TileLayoutAttr : AttrDef<Warp_Dialect, "TileLayout"> {
+  let mnemonic = "tile_layout";
+  let summary = "Which thread holds which element of a tile";
+  let description = [{
+    Each of `threads` threads holds `items` elements. They are dealt out in
+    turn, `run` consecutive ones at a time, so item `i` of thread `t` is element
+    `(i / run * threads + t) * run + i mod run`. A `rotated` layout adds a shift
+    that is known at run time, and wraps round at the end of the tile.
+
+    ```
+    4 threads x 4 items      element  0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15
+    run 4 (blocked)          thread   0 0 0 0 1 1 1 1 2 2 2  2  3  3  3  3
+    run 1 (striped)          thread   0 1 2 3 0 1 2 3 0 1 2  3  0  1  2  3
+    run 2, rotated by 1      thread   3 0 0 1 1 2 2 3 3 0 0  1  1  2  2  3
+    ```
+
+    An op's keyword `blocked`, `striped` or `rotated` is short for one of these.
+  }];
+  let parameters = (ins "unsigned":$threads, "unsigned":$items, "unsigned":$run,
+                        DefaultValuedParameter<"bool", "false">:$rotated);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
+  let builders = [
+    AttrBuilder<(ins "Layout":$keyword, "unsigned":$threads, "unsigned":$items,
+                     CArg<"unsigned", "1">:$rotatedRun)>
+  ];
+  let extraClassDeclaration = [{
+    /// Whether each thread's items are consecutive elements.
+    bool isBlocked() const { return !getRotated() && getRun() == getItems(); }
+    /// Whether the threads take one element each in turn, more than once.
+    bool isStriped() const { return !getRotated() && getRun() < getItems(); }
+    int64_t getSize() const { return int64_t{getThreads()} * getItems(); }
+
+    /// The position in the tile of an item of `thread`. A rotated layout needs
+    /// its `shift`, which is below the run. All are i32.
+    ::mlir::gmem::Int getPosition(::mlir::gmem::Int thread, unsigned item,
+                                  ::mlir::gmem::Int shift = {}) const;
+  }];
+}
+
+def Warp_PlanAttr : AttrDef<Warp_Dialect, "Plan"> {
+  let mnemonic = "plan";
+  let summary = "How a tile will move";
+  let description = [{
+    What `-warp-plan` decides for a load, store or exchange: its layout, and the
+    strategy that moves it. With `vectorized_if_aligned`, a store tests its
+    address and uses the strategy only if the test fails.
+  }];
+  let parameters = (ins Warp_TileLayoutAttr:$layout,
+    EnumParameter<Warp_Strategy>:$strategy,
+    DefaultValuedParameter<"bool", "false">:$vectorized_if_aligned);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Warp_ScratchAttr : AttrDef<Warp_Dialect, "Scratch"> {
+  let mnemonic = "scratch";
+  let summary = "The shared memory that a tile goes through";
+  let description = [{
+    What `-warp-allocate` decides. Thread `t` of the block owns the
+    `bytes_per_thread` bytes from `offset + t * bytes_per_thread` of the global
+    `buffer`. A group of threads uses those of all its members.
+  }];
+  let parameters = (ins "::mlir::FlatSymbolRefAttr":$buffer, "unsigned":$offset,
+                        "unsigned":$bytes_per_thread);
+  let assemblyFormat = "`<` struct(params) `>`";
 }
 
 def Warp_Kind : Warp_Enum<"Kind", "reduction kind", [

@@ -8,6 +8,7 @@
 #define GMEM_DIALECT_WARP_IR_WARPDIALECT_H
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Target/Hardware.h"
 #include "mlir/Interfaces/ControlFlowInterfaces.h"
 #include "mlir/Interfaces/InferTypeOpInterface.h"
 
@@ -19,7 +20,7 @@
 
 namespace mlir::warp {
 
-constexpr unsigned kWarpSize = 32;
+using gmem::kWarpSize;
 
 /// The most items that a lane may hold of one tile.
 constexpr int64_t kMaxItems = 64;
@@ -39,6 +40,8 @@ struct LanesResource : SideEffects::Resource::Base<LanesResource> {
 };
 
 } // namespace mlir::warp
+
+#include "gmem/Dialect/Warp/IR/WarpInterfaces.h.inc"
 
 #define GET_OP_CLASSES
 #include "gmem/Dialect/Warp/IR/WarpOps.h.inc"

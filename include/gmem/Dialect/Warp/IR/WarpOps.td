@@ -9,6 +9,7 @@
 
 include "gmem/Dialect/GMem/IR/GMemAccessBase.td"
 include "gmem/Dialect/Warp/IR/WarpBase.td"
+include "gmem/Dialect/Warp/IR/WarpInterfaces.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 
@@ -57,6 +58,7 @@ def Warp_ShuffleOp : Warp_CollectiveOp<"shuffle",
   let results = (outs AnyType:$result, I1:$in_range);
   let assemblyFormat = !strconcat(
     "$mode $value `,` $lane ", Warp_MemberFormat, "`:` type($value)");
+  let hasFolder = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -68,13 +70,14 @@ defvar Warp_TileArgs = (ins Warp_LayoutAttr:$layout, Warp_WidthAttr:$width,
 defvar Warp_AccessArgs = !con(Warp_TileArgs,
   (ins Arg<Optional<Index>, "`by`: the shift of the rotated layout">:$shift,
        OptionalAttr<I64Attr>:$run));
+defvar Warp_TileTraits = [DeclareOpInterfaceMethods<Warp_TileOpInterface>];
 defvar Warp_ShiftFormat = "(`by` $shift^)? ";
 defvar Warp_TileDeclaration = [{
   unsigned getNumLanes() { return getWidth(); }
 }];
 
 def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
-                              Warp_ShiftFormat> {
+                              Warp_ShiftFormat, "", Warp_TileTraits> {
   let summary = "Loads a tile, some items into each lane";
   let description = [{
     A tile is W × I consecutive elements, where I, up to 64, is the length of
@@ -107,7 +110,7 @@ def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
 
 def Warp_StoreOp
     : GMem_WriteOp<Warp_Dialect, "store", Warp_AccessArgs, "$layout ",
-                   Warp_ShiftFormat> {
+                   Warp_ShiftFormat, "", Warp_TileTraits> {
   let summary = "Stores a tile, some items from each lane";
   let description = [{
     The store that matches `warp.load`. A tile that was loaded can be stored
@@ -124,6 +127,57 @@ def Warp_StoreOp
   }];
   let extraClassDeclaration = !strconcat(
     accessDeclaration, Warp_TileDeclaration);
+}
+
+def Warp_AtomicOp
+    : GMem_UpdateOp<Warp_Dialect, "atomic",
+                    !con((ins GMem_AtomicKindAttr:$kind), Warp_AccessArgs),
+                    "$kind $layout ", Warp_ShiftFormat, Warp_TileTraits> {
+  let summary = "Combines a tile into memory, some items from each lane";
+  let description = [{
+    The `gmem.atomic` of a tile, with the layouts and guards of `warp.store`. It
+    gives what each of the lane's items held before.
+
+    Any lane may update any element, unless there is a mask or an `order` other
+    than `relaxed`. If the result is not used, a tile at any address is updated in
+    aligned chunks. The strategy `transpose` is not for atomics.
+
+    ```mlir
+    func.func @atomic(%y: memref<?xbf16>, %base: index, %n: index,
+                      %t: vector<8xbf16>) {
+      %unused = warp.atomic add blocked %t, %y[%base] valid %n
+          : memref<?xbf16>, vector<8xbf16>
+      return
+    }
+    ```
+  }];
+  let extraClassDeclaration = !strconcat(
+    accessDeclaration, Warp_TileDeclaration);
+}
+
+def Warp_FinishLoadOp : Warp_CollectiveOp<"finish_load",
+    [AllTypesMatch<["tile", "result"]>]> {
+  let summary = "Marks where a tile load waits for memory";
+  let description = [{
+    Gives its operand. A `warp.load` whose only user is this op starts its
+    accesses where it stands, but waits for them and passes elements between
+    lanes only here. Loads in between are then in flight with it. `-warp-plan`
+    places the op; there is no need to write it.
+
+    ```mlir
+    func.func @finish_load(%x: memref<?xi8>, %i: index, %j: index)
+        -> (vector<7xi8>, vector<7xi8>) {
+      %first = warp.load blocked %x[%i] : memref<?xi8>, vector<7xi8>
+      %second = warp.load blocked %x[%j] : memref<?xi8>, vector<7xi8>
+      %ready = warp.finish_load %first : vector<7xi8>
+      return %ready, %second : vector<7xi8>, vector<7xi8>
+    }
+    ```
+  }];
+  let arguments = (ins Arg<AnyType, "the result of a `warp.load`">:$tile);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = "$tile attr-dict `:` type($tile)";
+  let hasVerifier = 0;
 }
 
 def Warp_OrderOp : Op<Warp_Dialect, "order", [Pure]> {
@@ -175,11 +229,12 @@ def Warp_PositionsOp : Op<Warp_Dialect, "positions", [Pure]> {
                        I64Attr:$run, Warp_WidthAttr:$width);
   let results = (outs FixedVectorOfRankAndType<[1], [I32]>:$result);
   let assemblyFormat = "`by` $shift attr-dict `:` type($result)";
+  let extraClassDeclaration = "TileLayoutAttr getTileLayout();";
   let hasVerifier = 1;
 }
 
 def Warp_ExchangeOp : Warp_CollectiveOp<"exchange",
-    [AllTypesMatch<["value", "result"]>]> {
+    Warp_TileTraits # [AllTypesMatch<["value", "result"]>]> {
   let summary = "Rearranges a tile among the lanes";
   let description = [{
     Gives a tile in the layout after `to`. Without `ranks`, the operand is the
@@ -207,6 +262,7 @@ def Warp_ExchangeOp : Warp_CollectiveOp<"exchange",
     $value (`ranks` $ranks^ `:` type($ranks))? `to` $layout attr-dict
     `:` type($value)
   }];
+  let hasFolder = 1;
 }
 
 //===----------------------------------------------------------------------===//
@@ -260,6 +316,7 @@ def Warp_ReduceOp : Warp_CombiningOp<"reduce", (ins),
   let results = (outs AnyType:$result);
   let assemblyFormat = !strconcat(
     "custom<Kind>($kind) `` $value", Warp_SegmentFormat);
+  let hasFolder = 1;
 }
 
 def Warp_ScanOp : Warp_CombiningOp<"scan",
@@ -353,6 +410,7 @@ def Warp_VoteOp : Warp_CollectiveOp<"vote"> {
   let results = (outs I1:$result);
   let assemblyFormat = !strconcat(
     "$quantifier $predicate ", Warp_MemberFormat);
+  let hasFolder = 1;
 }
 
 def Warp_BallotOp : Warp_CollectiveOp<"ballot"> {
@@ -373,6 +431,7 @@ def Warp_BallotOp : Warp_CollectiveOp<"ballot"> {
   let results = (outs I32:$result);
   let assemblyFormat = !strconcat(
     "$predicate ", Warp_MemberFormat);
+  let hasFolder = 1;
 }
 
 def Warp_MatchOp : Warp_CollectiveOp<"match"> {
@@ -397,6 +456,28 @@ def Warp_MatchOp : Warp_CollectiveOp<"match"> {
     "$quantifier $value ", Warp_MemberFormat, "`:` type($value)");
 }
 
+def Warp_ActiveMaskOp : Op<Warp_Dialect, "active_mask",
+    [MemoryEffects<[MemRead<Warp_Lanes>, MemWrite<Warp_Lanes>]>]> {
+  let summary = "The lanes that happen to run together";
+  let description = [{
+    Gives a bit for this lane, and for each other that runs the op at the same
+    moment. All of them get the same bits, so the result can be the `mask` of a
+    collective that follows. It may leave out any lane that also gets here, so
+    use it only where help from other lanes is welcome but not needed.
+
+    ```mlir
+    func.func @active_mask(%p: i1) -> i1 {
+      %lanes = warp.active_mask
+      %all = warp.vote all %p mask %lanes
+      return %all : i1
+    }
+    ```
+  }];
+  let results = (outs I32:$result);
+  let assemblyFormat = "attr-dict";
+  let hasCanonicalizeMethod = 1;
+}
+
 def Warp_SyncOp : Op<Warp_Dialect, "sync", [MemoryEffects<[MemRead, MemWrite]>]> {
   let summary = "Waits for the lanes and orders their memory accesses";
   let description = [{
@@ -411,6 +492,7 @@ def Warp_SyncOp : Op<Warp_Dialect, "sync", [MemoryEffects<[MemRead, MemWrite]>]>
   }];
   let arguments = Warp_MemberArgs;
   let assemblyFormat = Warp_MemberFormat;
+  let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
 }
 

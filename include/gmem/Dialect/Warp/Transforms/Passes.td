@@ -9,18 +9,170 @@
 
 include "mlir/Pass/PassBase.td"
 
+defvar Warp_PlanDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                            "gpu::GPUDialect", "memref::MemRefDialect"];
+
+def WarpPlanPass : Pass<"warp-plan"> {
+  let summary = "Decide how each tile moves";
+  let description = [{
+    Gives each tile's load, store and exchange a `warp.plan`, from the
+    [cost model](../tiles.md#the-cost-model). A plan that is already there is
+    kept. The pass also puts a `warp.finish_load` where a load must be waited
+    for, and prefetches the last sector of a ragged store.
+
+    ```mlir
+    func.func @f(%x: memref<?xi8>, %i: index, %j: index) -> vector<7xi8> {
+      %a = warp.load blocked %x[%i] : memref<?xi8>, vector<7xi8>
+      %b = warp.load striped %x[%j] : memref<?xi8>, vector<7xi8>
+      %sum = arith.addi %a, %b : vector<7xi8>
+      return %sum : vector<7xi8>
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %started = warp.load blocked %x[%i] {warp.plan = #warp.plan<
+        layout = <threads = 32, items = 7, run = 7>, strategy = shuffle>} ...
+    %b0 = warp.load striped %x[%j] {warp.plan = #warp.plan<
+        layout = <threads = 32, items = 7, run = 1>, strategy = direct>} ...
+    %a = warp.finish_load %started : vector<7xi8>
+    %b = warp.finish_load %b0 : vector<7xi8>
+    %sum = arith.addi %a, %b : vector<7xi8>
+    ```
+  }];
+  let dependentDialects = Warp_PlanDialects;
+}
+
+def WarpAllocatePass : Pass<"warp-allocate"> {
+  let summary = "Place each function's shared memory";
+  let description = [{
+    Declares the *scratch*, the shared memory that tiles go through, and gives
+    each such tile a `warp.scratch`. The scratch, workgroup attributions and a
+    kernel's private globals may share bytes where a `gpu.barrier` at the
+    kernel's top level lies between their uses. They then become views of one
+    global. Tiles that have no plan are planned first.
+
+    ```mlir
+    gpu.func @k(%v: vector<4xf32>, %i: index, %f: f32)
+        workgroup(%own: memref<64xf32, #gpu.address_space<workgroup>>) kernel
+        attributes {known_block_size = array<i32: 64, 1, 1>} {
+      %t = warp.exchange %v to striped {strategy = #warp.strategy<transpose>}
+          : vector<4xf32>
+      gpu.barrier
+      memref.store %f, %own[%i] : memref<64xf32, #gpu.address_space<workgroup>>
+      gpu.return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    memref.global "private" @k_reused : memref<1024xi8, ...
+    gpu.func @k(...
+      %all = memref.get_global @k_reused ...
+      %own = memref.view %all[%c0][] ...
+      %t = warp.exchange %v to striped {... warp.scratch = #warp.scratch<
+          buffer = @k_reused, offset = 0, bytes_per_thread = 16>} ...
+      gpu.barrier
+      memref.store %f, %own[%i] ...
+    ```
+  }];
+  let dependentDialects = Warp_PlanDialects;
+}
+
+def WarpSynchronizePass : Pass<"warp-synchronize"> {
+  let summary = "Decide which threads wait for each other, and where";
+  let description = [{
+    Puts a `warp.sync` before a store that could overtake another lane's load of
+    the same tile, and between tiles that take turns at the scratch. An op that
+    all logical warps of a warp come to together is marked `warp.converged`, and
+    will wait for the whole warp, which is quicker. Tiles that have no plan are
+    planned first.
+
+    ```mlir
+    gpu.func @k(%x: memref<?xf32>, %i: index) kernel {
+      %v = warp.load blocked %x[%i] : memref<?xf32>, vector<4xf32>
+      warp.store striped %v, %x[%i] : memref<?xf32>, vector<4xf32>
+      gpu.return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    gpu.func @k(...) kernel attributes {warp.synchronized} {
+      %v = warp.load blocked %x[%i] ...
+      warp.sync
+      warp.store striped %v, %x[%i] ...
+    ```
+  }];
+  let dependentDialects = Warp_PlanDialects;
+}
+
 def WarpExpandPass : Pass<"warp-expand"> {
   let summary = "Expand tiles and collectives";
   let description = [{
-    Picks a strategy for each tile, provides the shared memory that it needs,
-    and leaves only `gmem` accesses, arithmetic, and `warp` ops that are one
-    instruction each: 32-bit shuffles, votes, ballots, matches, `warp.redux` and
-    `warp.sync`, all with explicit member masks.
+    Carries out what `-warp-plan`, `-warp-allocate` and `-warp-synchronize` have
+    decided, and runs them first on a function that has not been through them.
+    It leaves `gmem` accesses, accesses to the scratch, arithmetic, and `warp`
+    ops that are one instruction each: 32-bit shuffles, votes, ballots, matches,
+    `warp.redux` and `warp.sync`, all with explicit member masks.
+
+    ```mlir
+    func.func @f(%v: f32) -> f32 {
+      %sum = warp.reduce add %v {width = 2} : f32
+      return %sum : f32
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %members = arith.shli %c3, %first_lane : i32
+    %bits = arith.bitcast %v : f32 to i32
+    %moved, %in_range = warp.shuffle xor %bits, %c1 mask %members {width = 2 : i64} : i32
+    %other = arith.bitcast %moved : i32 to f32
+    %sum = arith.addf %v, %other : f32
+    ```
   }];
   let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
                            "gpu::GPUDialect", "LLVM::LLVMDialect",
                            "memref::MemRefDialect",
                            "scf::SCFDialect", "vector::VectorDialect"];
+}
+
+def WarpRealignStoresPass : Pass<"warp-realign-stores"> {
+  let summary = "Let neighbouring lanes share their misaligned stores";
+  let description = [{
+    Gives a vector store that is marked `gmem.raised` a path for misaligned
+    addresses. On it, the lanes that are there compare their addresses. Each that
+    follows its neighbour in memory gets that lane's last bytes by shuffles, and
+    stores aligned chunks. The pass skips a store whose `gmem.lane_step` shows
+    that the lanes are not neighbours.
+
+    ```mlir
+    func.func @f(%x: memref<?xf16>, %i: index, %v: vector<8xf16>) {
+      gmem.store %v, %x[%i] {gmem.raised} : memref<?xf16>, vector<8xf16>
+      return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    scf.if %is_misaligned {
+      %lanes = warp.active_mask
+      ... warp.shuffle idx ...
+      gmem.st 16 ... if %follows {gmem.joint} ...
+    } else {
+      gmem.store %v, %x[%i] ...
+    ```
+  }];
+  let dependentDialects = ["arith::ArithDialect", "gpu::GPUDialect",
+                           "LLVM::LLVMDialect", "memref::MemRefDialect",
+                           "scf::SCFDialect", "vector::VectorDialect",
+                           "warp::WarpDialect"];
 }
 
 #endif // GMEM_DIALECT_WARP_TRANSFORMS_PASSES_TD

@@ -7,7 +7,7 @@
 #ifndef GMEM_DIALECT_WARP_TRANSFORMS_THREADBLOCK_H
 #define GMEM_DIALECT_WARP_TRANSFORMS_THREADBLOCK_H
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
 namespace mlir::warp {
@@ -28,6 +28,15 @@ gmem::Int buildThreadIndex(ImplicitLocOpBuilder &builder);
 /// and named after it and `purpose`.
 memref::GlobalOp declareSharedBuffer(Operation *function, StringRef purpose,
                                      int64_t size, Type elementType);
+
+/// The same for a buffer of any `type`. `symbols` is the table of the
+/// function's module.
+memref::GlobalOp declareSharedBuffer(Operation *function, StringRef purpose,
+                                     MemRefType type, uint64_t alignment,
+                                     SymbolTable &symbols);
+
+/// The type of `size` elements in shared memory.
+MemRefType getSharedType(int64_t size, Type elementType);
 
 } // namespace mlir::warp
 

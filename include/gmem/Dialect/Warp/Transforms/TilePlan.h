@@ -7,12 +7,13 @@
 #ifndef GMEM_DIALECT_WARP_TRANSFORMS_TILEPLAN_H
 #define GMEM_DIALECT_WARP_TRANSFORMS_TILEPLAN_H
 
-#include "gmem/Analysis/Congruence.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Support/Congruence.h"
 
 namespace mlir::warp {
 
-/// The widest piece that the cooperative strategies move.
+/// A *chunk* is an aligned piece of a tile that one instruction moves. This is
+/// the widest that the `shuffle` and `transpose` strategies use.
 constexpr unsigned kChunkBytes = 16;
 
 /// What is known of a tile load or store when it is compiled.
@@ -28,9 +29,12 @@ struct TilePlan {
   /// Whether a store is vectorized after all if its address turns out to allow.
   bool prefersVectors = false;
 
-  /// Describes a `warp.load` or `warp.store`, and picks a strategy that takes
+  /// Describes a tile's load, store or atomic, and picks a strategy that takes
   /// at most `scratchPerThread` bytes of shared memory, unless one is forced.
   static TilePlan get(gmem::AccessOpInterface op, unsigned scratchPerThread);
+
+  /// The plan that `-warp-plan` has recorded on `op`.
+  static TilePlan getRecorded(gmem::AccessOpInterface op);
 
   unsigned getLaneBytes() const { return items * elementBytes; }
 
@@ -42,8 +46,17 @@ struct TilePlan {
 
   /// Whether each element is moved by the same lane in both tiles, were they at
   /// the same address.
-  bool hasSameMovers(const TilePlan &other) const;
+  bool assignsSameThreads(const TilePlan &other) const;
+
+  /// Another name for `assignsSameThreads`.
+  bool hasSameMovers(const TilePlan &other) const {
+    return assignsSameThreads(other);
+  }
 };
+
+/// Whether the `shuffle` strategy updates the tile of a `warp.atomic` in
+/// aligned chunks, as it stores one. If not, it updates a stripe at a time.
+bool isUpdatedInChunks(gmem::AccessOpInterface op);
 
 } // namespace mlir::warp
 

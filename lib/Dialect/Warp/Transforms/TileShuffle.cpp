@@ -1,16 +1,32 @@
-//===- TileShares.cpp - Tiles moved in aligned shares ---------------------===//
+//===- TileShuffle.cpp - Moving a tile by shuffles ------------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
-
-// A tile is a head, whole chunks, and a tail. Think of it as a ring that starts
-// after the head: each lane moves an equal share of the ring's chunks, and the
-// lanes move the one or two chunks that hold the tail and the head together, an
-// element each. In the rotated layout the shares are the lanes' items. In the
-// blocked one, shuffles and shifts carry the bytes between the two.
+//
+// A tile at any address is a *head* up to the first aligned address, whole
+// aligned *chunks*, and a *tail*. Think of it as a ring that starts after the
+// head, so that the tail and the head lie side by side at its end:
+//
+//   4 lanes x 4 bytes, 1 byte past a boundary
+//
+//   memory          . a b c|d e f g|h i j k|l m n o|p . . .
+//                     head                          tail
+//   ring                    d e f g|h i j k|l m n o|p a b c
+//   moved by lane           0       1       2       0 1 2 3
+//   blocked items   lane 0: a b c d   1: e f g h   2: i j k l   3: m n o p
+//
+// Each lane moves an equal *share* of the ring's chunks, one instruction each.
+// The tail and the head are the *edges*. Their chunks lie partly outside the
+// tile, so they are moved an element a lane, and put together by shuffles.
+//
+// In the rotated layout a lane's share is its items. In the blocked one, each
+// lane then takes some bytes from its neighbour, and shifts.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Tile.h"
+#include "gmem/Support/Assert.h"
 
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -18,17 +34,17 @@ using namespace mlir;
 using namespace mlir::warp;
 
 namespace {
-class Shares {
+class ShuffledTile {
 public:
-  explicit Shares(const Tile &tile);
-  Completion load(Value filler) const;
+  explicit ShuffledTile(const Tile &tile);
+  PendingLoad load(Value filler) const;
   void store(Value value) const;
 
 private:
   /// Where in the ring the chunk at `offset` of the lane's share starts.
   Int locate(unsigned offset) const {
-    return isRotated ? lanes.lane * chunk + int64_t{offset} * lanes.width
-                     : lanes.lane * share + offset;
+    return isRotated ? lanes.rank * chunk + int64_t{offset} * lanes.width
+                     : lanes.rank * share + offset;
   }
   Part getChunk(unsigned offset) const;
 
@@ -37,6 +53,7 @@ private:
   SmallVector<Part> getEdges() const;
   Words addEdges(Words mine, ArrayRef<Int> edges) const;
   void storeEdges(const Words &mine) const;
+  void storeEdge(Part part, const Words &own) const;
 
   /// `length` bytes from `position` of all lanes' `mine`, laid end to end in a
   /// ring.
@@ -50,7 +67,7 @@ private:
                      function_ref<Words()> work) const;
 
   const Tile &tile;
-  const Lanes &lanes;
+  const LogicalWarp &lanes;
   bool isRotated;
   /// In bytes: an element, a lane's items, an aligned piece, a lane's share,
   /// and all shares.
@@ -65,11 +82,16 @@ private:
 };
 } // namespace
 
-Shares::Shares(const Tile &tile)
-    : tile(tile), lanes(tile.lanes), isRotated(tile.layout == Layout::Rotated),
-      element(tile.elementBytes), own(tile.getLaneBytes()),
-      chunk(tile.getChunkBytes()), share(llvm::alignTo(own, chunk)),
-      ring(int64_t{share} * tile.width), size(tile.count * element),
+static const LogicalWarp &getLanes(const Tile &tile) {
+  GMEM_ASSERT(tile.group.getAsWarp(), "only the lanes of a warp can shuffle");
+  return *tile.group.getAsWarp();
+}
+
+ShuffledTile::ShuffledTile(const Tile &tile)
+    : tile(tile), lanes(getLanes(tile)), isRotated(tile.layout.getRotated()),
+      element(tile.plan.elementBytes), own(tile.plan.getLaneBytes()),
+      chunk(tile.plan.getChunkBytes()), share(llvm::alignTo(own, chunk)),
+      ring(int64_t{share} * lanes.width), size(tile.count * element),
       head(isRotated ? tile.getShift() * element
                      : -tile.getLowBits(chunk) & (chunk - 1)),
       body((size - head).max(0) & -int64_t{chunk}),
@@ -78,11 +100,12 @@ Shares::Shares(const Tile &tile)
                       ? Int::i1(tile.builder, false)
                       : (head != 0) & (body != ring - chunk)),
       numSlots((isHeadApart.isFalse() ? 1 : 2) * chunk / element) {
+  GMEM_ASSERT(chunk % element == 0, "a chunk must hold whole elements");
   if (chunk == element || isRagged.isFalse())
     numSlots = 0;
 }
 
-Part Shares::getChunk(unsigned offset) const {
+Part ShuffledTile::getChunk(unsigned offset) const {
   // An order aligns a tile to 16 bytes, even if its runs are longer.
   Part part{(head + locate(0)) / element, {0, std::min(chunk, kChunkBytes)}};
   part.distance = (isRotated ? offset * lanes.width : offset) / element;
@@ -97,10 +120,10 @@ Part Shares::getChunk(unsigned offset) const {
   return part;
 }
 
-SmallVector<Part> Shares::getEdges() const {
+SmallVector<Part> ShuffledTile::getEdges() const {
   SmallVector<Part> parts;
   for (unsigned first = 0; first < numSlots; first += lanes.width) {
-    Int offset = (lanes.lane + first) * element;
+    Int offset = (lanes.rank + first) * element;
     Int isTail = offset < chunk;
     Int start = head + offset +
                 isTail.select(body, body.like(ring - 2 * int64_t{chunk}));
@@ -114,7 +137,7 @@ SmallVector<Part> Shares::getEdges() const {
   return parts;
 }
 
-Words Shares::addEdges(Words mine, ArrayRef<Int> edges) const {
+Words ShuffledTile::addEdges(Words mine, ArrayRef<Int> edges) const {
   // First, neighbouring lanes put their narrow elements together in words.
   unsigned together =
       std::clamp(std::min(chunk, 4U) / element, 1U, lanes.width);
@@ -124,7 +147,7 @@ Words Shares::addEdges(Words mine, ArrayRef<Int> edges) const {
     if (together == 1)
       continue;
     Int &word = words.registers[0];
-    word = word << ((lanes.lane & (together - 1)) * (8 * int64_t{element}));
+    word = word << ((lanes.rank & (together - 1)) * (8 * int64_t{element}));
     for (unsigned distance = 1; distance < together; distance *= 2)
       word = word | lanes.shuffle(ShuffleMode::Xor, word, word.like(distance));
     words.size *= together;
@@ -159,12 +182,13 @@ Words Shares::addEdges(Words mine, ArrayRef<Int> edges) const {
   return onlyIfNeeded(isHeadApart, mine, [&] {
     Words all = mine;
     put(all, assemble(slotsPerChunk), share - chunk,
-        isHeadApart & (lanes.lane == lanes.width - 1));
+        isHeadApart & (lanes.rank == lanes.width - 1));
     return all;
   });
 }
 
-Words Shares::fetch(const Words &mine, Int position, unsigned length) const {
+Words ShuffledTile::fetch(const Words &mine, Int position,
+                          unsigned length) const {
   Int source = position / mine.size;
   Words window;
   for (unsigned i = 0; window.size < mine.size - element + length; ++i)
@@ -173,8 +197,8 @@ Words Shares::fetch(const Words &mine, Int position, unsigned length) const {
                       llvm::bit_ceil(mine.size));
 }
 
-Words Shares::onlyIfNeeded(Int needed, const Words &unchanged,
-                           function_ref<Words()> work) const {
+Words ShuffledTile::onlyIfNeeded(Int needed, const Words &unchanged,
+                                 function_ref<Words()> work) const {
   if (lanes.width < kWarpSize && !needed.isFalse())
     return work();
   // A vote shows ptxas that the branch is uniform. Otherwise it would compile
@@ -189,14 +213,14 @@ Words Shares::onlyIfNeeded(Int needed, const Words &unchanged,
           unchanged.size};
 }
 
-Words Shares::toItems(const Words &mine) const {
+Words ShuffledTile::toItems(const Words &mine) const {
   if (isRotated)
     return mine;
   if (share != own)
-    return fetch(mine, lanes.lane * own - head + ring, own);
+    return fetch(mine, lanes.rank * own - head + ring, own);
   return onlyIfNeeded(head != 0, mine, [&] {
     Words window =
-        lanes.readLane(mine.slice(share - chunk, chunk), lanes.lane - 1);
+        lanes.readLane(mine.slice(share - chunk, chunk), lanes.rank - 1);
     window.append(mine);
     // Under the branch there is a head, which saves a row of selects.
     return window.slice(head.like(chunk) - head, own, element,
@@ -204,19 +228,19 @@ Words Shares::toItems(const Words &mine) const {
   });
 }
 
-Words Shares::toShare(const Words &mine) const {
+Words ShuffledTile::toShare(const Words &mine) const {
   if (isRotated)
     return mine;
   if (share != own)
     return fetch(mine, head + locate(0), share);
   return onlyIfNeeded(head != 0, mine, [&] {
     Words window = mine;
-    window.append(lanes.readLane(mine.slice(0, chunk), lanes.lane + 1));
+    window.append(lanes.readLane(mine.slice(0, chunk), lanes.rank + 1));
     return window.slice(head, own, element, chunk);
   });
 }
 
-Completion Shares::load(Value filler) const {
+PendingLoad ShuffledTile::load(Value filler) const {
   ImplicitLocOpBuilder &builder = tile.builder;
   VectorType type = tile.getVectorType(chunk);
   Value fill = filler ? builder.createOrFold<vector::BroadcastOp>(type, filler)
@@ -239,12 +263,35 @@ Completion Shares::load(Value filler) const {
   };
 }
 
-void Shares::storeEdges(const Words &mine) const {
-  Type type = tile.getVectorType(chunk).getElementType();
+void ShuffledTile::storeEdge(Part part, const Words &own) const {
+  // The chip updates a lone half by a compare-and-swap loop, so two lanes whose
+  // halves share a word update it together.
+  if (tile.op.isUpdate() && element == 2 && lanes.width > 1 &&
+      (!isRotated || tile.isShiftedToBoundary())) {
+    auto fromPartner = [&](Int value) {
+      return lanes.shuffle(ShuffleMode::Xor, value, value.like(1));
+    };
+    Int isLow = (lanes.rank & 1) == 0;
+    Int partner = fromPartner(
+        part.condition.select(part.position, part.position.like(-2)));
+    Int isPaired =
+        part.condition &
+        (partner == isLow.select(part.position + 1, part.position - 1));
+    Words both = own.cleaned();
+    both.append({{fromPartner(both.registers[0])}, element});
+    Part pair = part;
+    pair.address = {0, both.size};
+    pair.condition = isPaired & isLow;
+    tile.storePart(pair, both.unpack(tile.getVectorType(both.size)));
+    part.condition = part.condition & ~isPaired;
+  }
+  tile.storePart(part, own.unpack(tile.getVectorType(chunk).getElementType()));
+}
+
+void ShuffledTile::storeEdges(const Words &mine) const {
   if (!isRotated) {
     for (const Part &part : getEdges())
-      tile.storePart(
-          part, fetch(mine, part.position * element, element).unpack(type));
+      storeEdge(part, fetch(mine, part.position * element, element));
     return;
   }
   Words last = mine.slice(share - chunk, chunk);
@@ -258,15 +305,13 @@ void Shares::storeEdges(const Words &mine) const {
   });
   for (auto [round, part] : llvm::enumerate(getEdges())) {
     Int offset =
-        (lanes.lane + static_cast<int64_t>(round) * lanes.width) * element;
-    tile.storePart(part,
-                   tail.onlyIf(offset < chunk, last)
-                       .slice(offset & (chunk - 1), element, element, chunk)
-                       .unpack(type));
+        (lanes.rank + static_cast<int64_t>(round) * lanes.width) * element;
+    storeEdge(part, tail.onlyIf(offset < chunk, last)
+                        .slice(offset & (chunk - 1), element, element, chunk));
   }
 }
 
-void Shares::store(Value value) const {
+void ShuffledTile::store(Value value) const {
   Words mine = Words::pack(tile.builder, value);
   Words moved = toShare(mine);
   for (unsigned offset = 0; offset < share; offset += chunk)
@@ -280,10 +325,10 @@ void Shares::store(Value value) const {
     });
 }
 
-Completion warp::loadInShares(const Tile &tile, Value filler) {
-  return Shares(tile).load(filler);
+PendingLoad warp::loadShuffled(const Tile &tile, Value filler) {
+  return ShuffledTile(tile).load(filler);
 }
 
-void warp::storeInShares(const Tile &tile, Value value) {
-  Shares(tile).store(value);
+void warp::storeShuffled(const Tile &tile, Value value) {
+  ShuffledTile(tile).store(value);
 }

@@ -1,6 +1,16 @@
-//===- TileTail.cpp - Fetching a store's last sector early ----------------===//
+//===- TilePrefetch.cpp - Prefetching the end of a ragged store -----------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// L2 must read a sector that a store covers only in part. It is much quicker
+// about that if it is asked early, while the loads before the store are still
+// under way.
+//
+//   sectors      |--------|--------|--------|
+//   stored        xxxxxxxx xxxxxxxx xxx
+//   prefetched                        ^       the last element, so in bounds
 //
 //===----------------------------------------------------------------------===//
 
@@ -12,10 +22,11 @@
 using namespace mlir;
 using namespace mlir::warp;
 
-void warp::prefetchLastSector(StoreOp op, const TilePlan &plan) {
+void warp::prefetchLastSector(StoreOp op) {
+  TilePlan plan = TilePlan::getRecorded(op);
   constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
   if (!op.getValid() || op.getMask() || op.getOrder() || op.getStrategy() ||
-      op.getIndices().empty() || plan.layout == Layout::Rotated ||
+      op.getIndices().empty() || op.getTileLayout().getRotated() ||
       plan.getLaneBytes() * plan.width < 2 * kSectorBytes)
     return;
 
@@ -38,7 +49,8 @@ void warp::prefetchLastSector(StoreOp op, const TilePlan &plan) {
     return;
 
   ImplicitLocOpBuilder builder(op.getLoc(), first);
-  Tile tile(builder, op, plan);
+  LogicalWarp group(builder, plan.width);
+  Tile tile(op, group);
   // Tiles that are packed end to end complete each other's sectors, and few of
   // them start on one. Those that do are mostly followed by a gap.
   Int isWanted = (tile.getLowBits(kSectorBytes) == 0) &
