@@ -148,3 +148,131 @@ func.func @expect(%p: i1, %n: i64) {
   gmem.expect %p, "{0} {1} {2}" (%n, %n, %n)
   return
 }
+
+// -----
+
+func.func @atomic_load_ordering(%x: memref<i32>) {
+  // expected-error @+1 {{ordering 'acq_rel' is for atomics or fences; use acquire}}
+  %v = gmem.load %x[] order(acq_rel) scope(gpu) : memref<i32>, i32
+  return
+}
+
+// -----
+
+func.func @atomic_kind_of_integers(%x: memref<f32>, %v: f32) {
+  // expected-error @+1 {{cannot apply 'xor' to 'f32'; use add, mul, minnumf}}
+  %old = gmem.atomic xor %v, %x[] : memref<f32>, f32
+  return
+}
+
+// -----
+
+func.func @atomic_kind_of_floats(%x: memref<i32>, %v: i32) {
+  // expected-error @+1 {{cannot apply 'maxnumf' to 'i32'; use add, mul, minsi}}
+  %old = gmem.atomic maxnumf %v, %x[] : memref<i32>, i32
+  return
+}
+
+// -----
+
+func.func @atomic_sum_of_float8(%x: memref<f8E5M2>, %v: f8E5M2) {
+  // expected-error @+1 {{keep sums in 16 bits or more}}
+  %old = gmem.atomic add %v, %x[] : memref<f8E5M2>, f8E5M2
+  return
+}
+
+// -----
+
+func.func @volatile_atomic(%x: memref<i32>, %v: i32) {
+  // expected-error @+1 {{cannot have the ordering 'volatile'}}
+  %old = gmem.compare_exchange %v to %v, %x[] order(volatile) : memref<i32>, i32
+  return
+}
+
+// -----
+
+func.func @private_atomic(%x: memref<i32, 5>, %v: i32) {
+  // expected-error @+1 {{needs global or shared memory}}
+  %old = gmem.atomic add %v, %x[] : memref<i32, 5>, i32
+  return
+}
+
+// -----
+
+func.func @relaxed_fence() {
+  // expected-error @+1 {{orders nothing with 'relaxed'}}
+  gmem.fence order(relaxed)
+  return
+}
+
+// -----
+
+func.func @red_that_acquires(%a: i64, %w: i32) {
+  // expected-error @+1 {{needs a result for each register}}
+  gmem.atom add 4 of i32 %w to %a[0] order(acquire) : i32
+  return
+}
+
+// -----
+
+func.func @too_few_registers(%a: i64, %w: i32) {
+  // expected-error @+1 {{needs registers of type 'i32' that hold 16 bytes}}
+  gmem.atom add 16 of f32 %w to %a[0] : i32
+  return
+}
+
+// -----
+
+func.func @saturate_changes_length(%v: vector<4xf32>) {
+  // expected-error @+1 {{same shape}}
+  %r = gmem.saturate %v : vector<4xf32> to vector<2xf16>
+  return
+}
+
+// -----
+
+func.func @philox_without_rounds(%key: vector<2xi32>, %counter: vector<4xi32>) {
+  // expected-error @+1 {{minimum value is 1}}
+  %r = gmem.philox %key, %counter {rounds = 0}
+  return
+}
+
+// -----
+
+func.func @ptx_names_no_register(%w: i32) {
+  // expected-error @+1 {{has 1 results and operands, so each '$' must be followed by a number below that}}
+  gmem.inline_ptx "nanosleep.u32 $1;" (%w) : (i32) -> () { gmem.yield }
+  return
+}
+
+// -----
+
+func.func @ptx_of_a_byte(%b: i8) {
+  // expected-error @+1 {{has no register for 'i8'}}
+  gmem.inline_ptx "" (%b) : (i8) -> () { gmem.yield }
+  return
+}
+
+// -----
+
+func.func @stand_in_of_another_type(%w: i32) {
+  // expected-error @+1 {{needs a stand-in that ends in a 'gmem.yield' of its result types}}
+  %r = gmem.inline_ptx "" () : () -> f32 { gmem.yield %w : i32 }
+  return
+}
+
+// -----
+
+func.func @ptx_without_semicolon() {
+  // expected-error @+1 {{lacks its ';'}}
+  gmem.inline_ptx "trap // stop;" () : () -> () { gmem.yield }
+  return
+}
+
+// -----
+
+func.func @ptx_with_open_brace() {
+  // expected-error @+1 {{braces do not match}}
+  gmem.inline_ptx "{ trap;" () : () -> () { gmem.yield }
+  return
+}

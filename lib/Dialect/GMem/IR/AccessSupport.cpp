@@ -6,6 +6,7 @@
 
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 
+#include "gmem/Support/MemorySpace.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -24,22 +25,6 @@ Type gmem::getMaskType(Type valueType) {
   return VectorType::get(vector.getDimSize(0), bit);
 }
 
-unsigned gmem::getElementBytes(Type elementType) {
-  if (elementType.isIndex())
-    return 8;
-  if (!elementType.isSignlessIntOrFloat())
-    return 0;
-  unsigned bits = elementType.getIntOrFloatBitWidth();
-  return llvm::is_contained({8U, 16U, 32U, 64U}, bits) ? bits / 8 : 0;
-}
-
-bool gmem::isGlobalSpace(Attribute memorySpace) {
-  if (auto named = dyn_cast_if_present<gpu::AddressSpaceAttr>(memorySpace))
-    return named.getValue() == gpu::AddressSpace::Global;
-  auto number = dyn_cast_if_present<IntegerAttr>(memorySpace);
-  return number && number.getValue() == 1;
-}
-
 unsigned AccessOpInterface::getElementBytes() {
   return gmem::getElementBytes(getBase().getType().getElementType());
 }
@@ -53,6 +38,20 @@ int64_t AccessOpInterface::getRunLength() {
   if (!getRunOffsets())
     return getLength() * getNumLanes();
   return cast<VectorType>(getValueType()).getNumElements() / getLength();
+}
+
+bool gmem::isShared(AccessOpInterface op) {
+  return getSpace(op.getBase().getType()) == Space::Shared;
+}
+
+Congruence gmem::getKnownAddress(AccessOpInterface op) {
+  Congruence known{0, std::max<uint64_t>(op.getElementBytes(),
+                                         op.getAlignment().value_or(1))};
+  CongruenceAttr proven = op.getProvenAttr();
+  if (proven && proven.getModulus() > known.modulus &&
+      proven.getResidue() % known.modulus == 0)
+    return {proven.getResidue(), proven.getModulus()};
+  return known;
 }
 
 //===----------------------------------------------------------------------===//
@@ -109,9 +108,11 @@ static LogicalResult verifyValueType(AccessOpInterface op) {
 
 LogicalResult gmem::verifyAccess(AccessOpInterface op) {
   MemRefType type = op.getBase().getType();
-  if (type.getMemorySpace() && !isGlobalSpace(type.getMemorySpace()))
-    return op->emitOpError("needs global memory, but the memref is in address "
-                           "space ")
+  if (type.getMemorySpace() && !isGlobalSpace(type.getMemorySpace()) &&
+      !(op.isUpdate() && isShared(op)))
+    return op->emitOpError("needs global ")
+           << (op.isUpdate() ? "or shared " : "")
+           << "memory, but the memref is in address space "
            << type.getMemorySpace() << "; use memref or vector ops there";
   if (static_cast<int64_t>(op.getIndices().size()) != type.getRank())
     return op->emitOpError("has ")
@@ -137,17 +138,17 @@ LogicalResult gmem::verifyAccess(AccessOpInterface op) {
 // Effects and canonicalization
 //===----------------------------------------------------------------------===//
 
+void gmem::getOrderedEffects(EffectList &effects) {
+  effects.emplace_back(MemoryEffects::Read::get());
+  effects.emplace_back(MemoryEffects::Write::get());
+}
+
 void gmem::getAccessEffects(HintedOpInterface op, Direction direction,
                             OpOperand *memory, EffectList &effects) {
   MemoryEffects::Effect *read = MemoryEffects::Read::get();
   MemoryEffects::Effect *write = MemoryEffects::Write::get();
-  // A volatile or ordered access stands for other threads' work on any memory,
-  // so nothing may merge it, drop it or move an access across it.
-  if (op.getHints().order) {
-    effects.emplace_back(read);
-    effects.emplace_back(write);
-    return;
-  }
+  if (op.getHints().order)
+    return getOrderedEffects(effects);
   MemoryEffects::Effect *effect = direction == Direction::Load ? read : write;
   if (memory)
     effects.emplace_back(effect, memory);
@@ -155,8 +156,13 @@ void gmem::getAccessEffects(HintedOpInterface op, Direction direction,
     effects.emplace_back(effect);
 }
 
+bool gmem::staysNarrow(AccessOpInterface op) {
+  return op.getValid() && op->hasAttr(GMemDialect::kNarrowAttrName);
+}
+
 bool gmem::isPlainLoad(Operation *op) {
-  return isa<AccessOpInterface>(op) && op->getNumResults() == 1 &&
+  auto access = dyn_cast<AccessOpInterface>(op);
+  return access && access.isRead() &&
          !cast<HintedOpInterface>(op).getHints().order;
 }
 
@@ -181,7 +187,7 @@ static bool isAlwaysOff(AccessOpInterface op) {
 LogicalResult gmem::canonicalizeAccess(AccessOpInterface op, Value fill,
                                        PatternRewriter &rewriter) {
   if (isAlwaysOff(op)) {
-    if (op->getNumResults() == 0)
+    if (!op->getNumResults())
       rewriter.eraseOp(op);
     else if (fill)
       rewriter.replaceOp(op, fill);

@@ -7,6 +7,7 @@
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "mlir/Dialect/LLVMIR/LLVMTypes.h"
 #include "mlir/IR/Builders.h"
+#include "mlir/IR/Matchers.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
@@ -30,7 +31,7 @@ void LoadOp::getEffects(EffectList &effects) {
 }
 
 LogicalResult LoadOp::canonicalize(LoadOp op, PatternRewriter &rewriter) {
-  return canonicalizeAccess(op, op.getFill(), rewriter);
+  return canonicalizeRead(op, rewriter);
 }
 
 LogicalResult StoreOp::verify() {
@@ -54,7 +55,7 @@ void GatherOp::getEffects(EffectList &effects) {
 }
 
 LogicalResult GatherOp::canonicalize(GatherOp op, PatternRewriter &rewriter) {
-  return canonicalizeAccess(op, op.getFill(), rewriter);
+  return canonicalizeRead(op, rewriter);
 }
 
 LogicalResult ScatterOp::verify() {
@@ -180,6 +181,39 @@ static LogicalResult verifyInstruction(HintedOpInterface op, unsigned bytes,
   return verifyHints(op, direction);
 }
 
+/// Drops a predicate that is true, and replaces an instruction whose predicate
+/// is false by `fill`.
+template <typename Op>
+static LogicalResult foldPredicate(Op op, ValueRange fill,
+                                   PatternRewriter &rewriter) {
+  APInt isOn;
+  if (!op.getCondition() ||
+      !matchPattern(op.getCondition(), m_ConstantInt(&isOn)))
+    return failure();
+  if (isOn.isZero()) {
+    rewriter.replaceOp(op, fill);
+    return success();
+  }
+  rewriter.modifyOpInPlace(op, [&] {
+    op.getConditionMutable().clear();
+    if constexpr (std::is_same_v<Op, LdOp>)
+      op.getFillMutable().clear();
+  });
+  return success();
+}
+
+LogicalResult LdOp::canonicalize(LdOp op, PatternRewriter &rewriter) {
+  return foldPredicate(op, op.getFill(), rewriter);
+}
+
+LogicalResult StOp::canonicalize(StOp op, PatternRewriter &rewriter) {
+  return foldPredicate(op, {}, rewriter);
+}
+
+LogicalResult PfOp::canonicalize(PfOp op, PatternRewriter &rewriter) {
+  return foldPredicate(op, {}, rewriter);
+}
+
 LogicalResult LdOp::verify() {
   TypeRange expected = getCondition() ? TypeRange(getWords()) : TypeRange();
   if (!llvm::equal(getFill().getTypes(), expected))
@@ -211,6 +245,13 @@ LogicalResult PfOp::verify() {
 }
 
 void PfOp::getEffects(EffectList &effects) { addAdviceEffect(effects); }
+
+LogicalResult ExpectOp::canonicalize(ExpectOp op, PatternRewriter &rewriter) {
+  if (!matchPattern(op.getCondition(), m_One()))
+    return failure();
+  rewriter.eraseOp(op);
+  return success();
+}
 
 LogicalResult ExpectOp::verify() {
   if (getValues().size() > 2)

@@ -33,6 +33,10 @@ static LogicalResult verifyEach(Operation *op, const Hints &hints,
     return wrongDirection(describe("cache operator", hints.cache));
   if (isOneOf(hints.order, isLoad ? Ordering::Release : Ordering::Acquire))
     return wrongDirection(describe("ordering", hints.order));
+  if (isOneOf(hints.order, Ordering::AcqRel, Ordering::SeqCst))
+    return op->emitOpError() << describe("ordering", hints.order)
+                             << " is for atomics or fences; use "
+                             << (isLoad ? "acquire" : "release");
   if (!isLoad && hints.readOnly)
     return wrongDirection("'read_only'");
   if (!isLoad && hints.prefetch)

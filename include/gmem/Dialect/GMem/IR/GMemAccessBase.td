@@ -10,6 +10,7 @@
 include "gmem/Dialect/GMem/IR/GMemBase.td"
 include "gmem/Dialect/GMem/IR/GMemInterfaces.td"
 include "mlir/Interfaces/AlignmentAttrInterface.td"
+include "mlir/Interfaces/InferTypeOpInterface.td"
 include "mlir/Interfaces/SideEffectInterfaces.td"
 
 defvar GMem_HintArgs = (ins
@@ -47,6 +48,9 @@ class GMem_MaskMatches<string value> : OptionalTypesMatchWith<
   "the mask has one i1 for each element", value, "mask",
   "::mlir::gmem::getMaskType($_self)">;
 
+class GMem_Op<string mnemonic, list<Trait> traits = []>
+    : Op<GMem_Dialect, mnemonic, traits>;
+
 class GMem_AccessOp<Dialect dialect, string mnemonic, list<Trait> traits>
     : Op<dialect, mnemonic, traits # [
         AttrSizedOperandSegments, GMem_AccessOpInterface,
@@ -59,8 +63,9 @@ class GMem_AccessOp<Dialect dialect, string mnemonic, list<Trait> traits>
 // `own` are further arguments. `prefix` and `suffix` are their syntax, before
 // and after the address.
 class GMem_ReadOp<Dialect dialect, string mnemonic, dag own = (ins),
-                  string prefix = "", string suffix = "", string types = "">
-    : GMem_AccessOp<dialect, mnemonic, [
+                  string prefix = "", string suffix = "", string types = "",
+                  list<Trait> traits = []>
+    : GMem_AccessOp<dialect, mnemonic, traits # [
         GMem_HintedOpInterface, GMem_MaskMatches<"result">,
         OptionalTypesMatchWith<"the fill has the result's type", "result",
                                "fill", "$_self">]> {
@@ -78,8 +83,9 @@ class GMem_ReadOp<Dialect dialect, string mnemonic, dag own = (ins),
 }
 
 class GMem_WriteOp<Dialect dialect, string mnemonic, dag own = (ins),
-                   string prefix = "", string suffix = "", string types = "">
-    : GMem_AccessOp<dialect, mnemonic, [
+                   string prefix = "", string suffix = "", string types = "",
+                  list<Trait> traits = []>
+    : GMem_AccessOp<dialect, mnemonic, traits # [
         GMem_HintedOpInterface, GMem_MaskMatches<"value">]> {
   let arguments = !con((ins Arg<AnyType, "the value to store">:$value),
     GMem_AddressArgs, own, GMem_HintArgs);
@@ -91,5 +97,38 @@ class GMem_WriteOp<Dialect dialect, string mnemonic, dag own = (ins),
   }];
   let extraClassDeclaration = accessDeclaration;
 }
+
+defvar GMem_OrderArgs = (ins OptionalAttr<GMem_OrderingAttr>:$order,
+                             OptionalAttr<GMem_ScopeAttr>:$scope);
+defvar GMem_OrderFormat = [{
+  oilist(`order` `(` custom<Keyword>($order) `)`
+         | `scope` `(` custom<Keyword>($scope) `)`)
+}];
+
+class GMem_UpdateOp<Dialect dialect, string mnemonic, dag own, string prefix,
+                    string suffix = "", list<Trait> traits = []>
+    : GMem_AccessOp<dialect, mnemonic, traits # [
+        GMem_MaskMatches<"value">, AllTypesMatch<["value", "result"]>]> {
+  let arguments = !con((ins Arg<AnyType, "the operand">:$value),
+    GMem_AddressArgs, own, GMem_OrderArgs);
+  let results = (outs AnyType:$result);
+  let assemblyFormat = !strconcat(
+    prefix, "$value `,`", GMem_AddressFormat, suffix, GMem_GuardFormat,
+    GMem_OrderFormat, "attr-dict `:` type($base) `,` type($value)");
+  code accessDeclaration = [{
+    ::mlir::Type getValueType() { return getValue().getType(); }
+    ::mlir::gmem::AccessKind getAccessKind() {
+      return ::mlir::gmem::AccessKind::Update;
+    }
+  }];
+  let extraClassDeclaration = accessDeclaration;
+}
+
+// The ops that are one instruction have an address, not a memref.
+defvar GMem_Register = AnyTypeOf<[I32, I64]>;
+defvar GMem_InstructionArgs = (ins
+  Arg<I64, "a global address">:$address, I32Attr:$offset,
+  Arg<Optional<I1>, "the predicate">:$condition);
+defvar GMem_InstructionFormat = "$address `[` $offset `]` (`if` $condition^)? ";
 
 #endif // GMEM_DIALECT_GMEM_IR_GMEMACCESSBASE_TD

@@ -32,6 +32,23 @@ def GMem_Dialect : Dialect {
     /// of a gather may.
     static constexpr ::llvm::StringLiteral kCrossesRowsAttrName =
         "gmem.crosses_rows";
+    /// Marks an access that was raised from upstream's ops. The compiler may
+    /// merge it with others, and let neighbouring lanes help with it.
+    static constexpr ::llvm::StringLiteral kRaisedAttrName = "gmem.raised";
+    /// On an access, a guess at the elements from one lane's address to the
+    /// next lane's. A wrong guess costs only time.
+    static constexpr ::llvm::StringLiteral kLaneStepAttrName = "gmem.lane_step";
+    /// On an access, the numbers of a run-time test and of a memref. The test
+    /// has shown that its memrefs share no byte that one of them writes.
+    static constexpr ::llvm::StringLiteral kDisjointAttrName = "gmem.disjoint";
+    /// Marks a raised access that is quickest with no test of its address, for
+    /// as long as it has a count.
+    static constexpr ::llvm::StringLiteral kNarrowAttrName = "gmem.narrow";
+    /// Marks a loop that runs the turns that a faster copy of it has left.
+    static constexpr ::llvm::StringLiteral kRemainderAttrName =
+        "gmem.remainder";
+    /// Marks a `gmem.st` whose first bytes are those of the lane before.
+    static constexpr ::llvm::StringLiteral kJointAttrName = "gmem.joint";
     /// Marks a kernel whose f64 arithmetic may be done in f32; see
     /// `-gmem-narrow-floats`.
     static constexpr ::llvm::StringLiteral kNarrowFloatsAttrName =
@@ -62,13 +79,26 @@ def GMem_PriorityAttr : EnumAttr<GMem_Dialect, GMem_Priority, "priority">;
 
 def GMem_Ordering : GMem_Enum<"Ordering", "memory ordering", [
   I32EnumCase<"Volatile", 0, "volatile">, I32EnumCase<"Relaxed", 1, "relaxed">,
-  I32EnumCase<"Acquire", 2, "acquire">, I32EnumCase<"Release", 3, "release">]>;
+  I32EnumCase<"Acquire", 2, "acquire">, I32EnumCase<"Release", 3, "release">,
+  I32EnumCase<"AcqRel", 4, "acq_rel">, I32EnumCase<"SeqCst", 5, "seq_cst">]>;
 def GMem_OrderingAttr : EnumAttr<GMem_Dialect, GMem_Ordering, "order">;
 
 def GMem_Scope : GMem_Enum<"Scope", "scope of an ordering", [
   I32EnumCase<"CTA", 0, "cta">, I32EnumCase<"Cluster", 1, "cluster">,
   I32EnumCase<"GPU", 2, "gpu">, I32EnumCase<"Sys", 3, "sys">]>;
 def GMem_ScopeAttr : EnumAttr<GMem_Dialect, GMem_Scope, "scope">;
+
+// All but `assign` are named as in `vector.reduction`.
+def GMem_AtomicKind : GMem_Enum<"AtomicKind", "kind of atomic update", [
+  I32EnumCase<"Add", 0, "add">, I32EnumCase<"Mul", 1, "mul">,
+  I32EnumCase<"MinUI", 2, "minui">, I32EnumCase<"MinSI", 3, "minsi">,
+  I32EnumCase<"MinNumF", 4, "minnumf">, I32EnumCase<"MaxUI", 5, "maxui">,
+  I32EnumCase<"MaxSI", 6, "maxsi">, I32EnumCase<"MaxNumF", 7, "maxnumf">,
+  I32EnumCase<"And", 8, "and">, I32EnumCase<"Or", 9, "or">,
+  I32EnumCase<"Xor", 10, "xor">, I32EnumCase<"MinimumF", 11, "minimumf">,
+  I32EnumCase<"MaximumF", 12, "maximumf">,
+  I32EnumCase<"Assign", 13, "assign">]>;
+def GMem_AtomicKindAttr : EnumAttr<GMem_Dialect, GMem_AtomicKind, "kind">;
 
 def GMem_CacheLevel : GMem_Enum<"CacheLevel", "cache level", [
   I32EnumCase<"L1", 1, "L1">, I32EnumCase<"L2", 2, "L2">]>;

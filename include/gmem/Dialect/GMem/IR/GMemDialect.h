@@ -7,6 +7,9 @@
 #ifndef GMEM_DIALECT_GMEM_IR_GMEMDIALECT_H
 #define GMEM_DIALECT_GMEM_IR_GMEMDIALECT_H
 
+#include "gmem/Support/Addresses.h"
+#include "gmem/Support/Congruence.h"
+#include "gmem/Support/Types.h"
 #include "mlir/Bytecode/BytecodeOpInterface.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/Dialect.h"
@@ -14,6 +17,8 @@
 #include "mlir/IR/OpImplementation.h"
 #include "mlir/IR/PatternMatch.h"
 #include "mlir/Interfaces/AlignmentAttrInterface.h"
+#include "mlir/Interfaces/ControlFlowInterfaces.h"
+#include "mlir/Interfaces/InferTypeOpInterface.h"
 #include "mlir/Interfaces/SideEffectInterfaces.h"
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h.inc"
@@ -46,14 +51,8 @@ struct Guards {
   Value mask = {};
 };
 
-/// The offsets of a gather, scatter or prefetch.
-struct RunOffsets {
-  Value values;
-  bool isUnsigned = false;
-  bool inBytes = false;
-
-  explicit operator bool() const { return static_cast<bool>(values); }
-};
+/// What an access does to memory.
+enum class AccessKind : uint8_t { Read, Write, Prefetch, Update };
 
 /// Written by ops that change no memory but must not be erased.
 struct AdviceResource : SideEffects::Resource::Base<AdviceResource> {
@@ -62,12 +61,6 @@ struct AdviceResource : SideEffects::Resource::Base<AdviceResource> {
 
 /// The type of the mask of an access that moves a `valueType`.
 Type getMaskType(Type valueType);
-
-/// The size of an element in memory, or 0 if accesses do not support its type.
-unsigned getElementBytes(Type elementType);
-
-/// Whether a memref's address space is the global one, by name or number.
-bool isGlobalSpace(Attribute memorySpace);
 
 } // namespace mlir::gmem
 

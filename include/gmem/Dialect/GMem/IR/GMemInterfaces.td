@@ -39,10 +39,14 @@ def GMem_HintedOpInterface : OpInterface<"HintedOpInterface"> {
 def GMem_AccessOpInterface : OpInterface<"AccessOpInterface"> {
   let cppNamespace = "::mlir::gmem";
   let description = [{
-    A guarded access to elements of a memref in global memory: a load, store,
-    gather, scatter, prefetch or tile. Absent operands are null.
+    A guarded access to elements of a memref: a load, store, gather, scatter,
+    atomic, prefetch or tile. Absent operands are null.
   }];
   let methods = [
+    InterfaceMethod<"What the access does to memory.",
+      "::mlir::gmem::AccessKind", "getAccessKind", (ins), [{}], [{
+        return $_op->getNumResults() ? AccessKind::Read : AccessKind::Write;
+      }]>,
     InterfaceMethod<"The memref.",
       "::mlir::TypedValue<::mlir::MemRefType>", "getBase">,
     InterfaceMethod<"", "::mlir::OpOperand &", "getBaseMutable">,
@@ -70,6 +74,8 @@ def GMem_AccessOpInterface : OpInterface<"AccessOpInterface"> {
       "unsigned", "getNumLanes", (ins), [{}], [{ return 1; }]>
   ];
   let extraClassDeclaration = [{
+    bool isRead() { return getAccessKind() == AccessKind::Read; }
+    bool isUpdate() { return getAccessKind() == AccessKind::Update; }
     /// The size of one element in bytes.
     unsigned getElementBytes();
     /// The length of the value's first dimension, which a mask matches.

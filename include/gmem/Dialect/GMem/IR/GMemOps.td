@@ -8,9 +8,8 @@
 #define GMEM_DIALECT_GMEM_IR_GMEMOPS_TD
 
 include "gmem/Dialect/GMem/IR/GMemAccessBase.td"
-
-class GMem_Op<string mnemonic, list<Trait> traits = []>
-    : Op<GMem_Dialect, mnemonic, traits>;
+include "gmem/Dialect/GMem/IR/GMemArithmeticOps.td"
+include "gmem/Dialect/GMem/IR/GMemAtomicOps.td"
 
 def GMem_LoadOp : GMem_ReadOp<GMem_Dialect, "load"> {
   let summary = "Loads a scalar or consecutive elements";
@@ -201,7 +200,9 @@ def GMem_PrefetchOp : GMem_AccessOp<GMem_Dialect, "prefetch", []> {
             level, PriorityAttr(), type);
     }]>
   ];
-  let extraClassDeclaration = GMem_OffsetDeclaration;
+  let extraClassDeclaration = !strconcat(GMem_OffsetDeclaration, [{
+    AccessKind getAccessKind() { return AccessKind::Prefetch; }
+  }]);
 }
 
 def GMem_PolicyOp : GMem_Op<"policy", [Pure]> {
@@ -260,16 +261,11 @@ def GMem_ViewOp : GMem_Op<"view", [Pure, AttrSizedOperandSegments]> {
 // One-instruction ops, which -gmem-legalize makes
 //===----------------------------------------------------------------------===//
 
-defvar GMem_Register = AnyTypeOf<[I32, I64]>;
-defvar GMem_InstructionArgs = (ins
-  Arg<I64, "a global address">:$address, I32Attr:$offset,
-  Arg<Optional<I1>, "the predicate">:$condition);
-defvar GMem_InstructionFormat = "$address `[` $offset `]` (`if` $condition^)? ";
-
 class GMem_InstructionOp<string mnemonic> : GMem_Op<mnemonic, [
     AttrSizedOperandSegments, GMem_HintedOpInterface,
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def GMem_LdOp : GMem_InstructionOp<"ld"> {
@@ -336,32 +332,7 @@ def GMem_PfOp : GMem_Op<"pf", [
   let assemblyFormat = !strconcat(
     "$level ", GMem_InstructionFormat, "(`l2` `(` custom<Keyword>($l2)^ `)`)? attr-dict");
   let hasVerifier = 1;
-}
-
-def GMem_CvtOp : GMem_Op<"cvt", [Pure]> {
-  let summary = "One cvt.rzi instruction";
-  let description = [{
-    Converts a float to a signed or an `unsigned` integer. It rounds towards
-    zero, and gives the nearest limit for a value out of range. A NaN gives 0 if
-    both types have at most 32 bits, and otherwise only the top bit.
-
-    `-gmem-lower-upstream` makes it from `arith.fptosi` and `arith.fptoui`; write
-    those instead.
-
-    ```mlir
-    func.func @cvt(%x: f32) -> i8 {
-      %byte = gmem.cvt unsigned %x : f32 to i8
-      return %byte : i8
-    }
-    ```
-  }];
-  let arguments = (ins Arg<AnyTypeOf<[F16, F32, F64]>, "the float">:$value,
-                       UnitAttr:$is_unsigned);
-  let results = (outs AnyTypeOf<[I8, I16, I32, I64]>:$result);
-  let assemblyFormat = [{
-    (`unsigned` $is_unsigned^)? $value attr-dict
-    `:` type($value) `to` type($result)
-  }];
+  let hasCanonicalizeMethod = 1;
 }
 
 def GMem_ExpectOp : GMem_Op<"expect", [
@@ -383,6 +354,7 @@ def GMem_ExpectOp : GMem_Op<"expect", [
                        Arg<Variadic<I64>, "what the message shows">:$values);
   let assemblyFormat = "$condition `,` $message (` ` `(` $values^ `)`)? attr-dict";
   let hasVerifier = 1;
+  let hasCanonicalizeMethod = 1;
 }
 
 def GMem_RequestOp : GMem_Op<"request", [
