@@ -3,9 +3,26 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A thread does not wait at a load, but at the first use of its result. So
+// loads overlap only if no such use stands between them. This pass moves the
+// arithmetic on loaded values down past the loads that follow:
+//
+//   %a = gmem.load ...              %a = gmem.load ...
+//   %x = arith.mulf %a, %a    =>    %b = gmem.load ...
+//   %b = gmem.load ...              %x = arith.mulf %a, %a
+//
+// A raised store moves down too, past loads that do not conflict with it. A
+// *cluster* of loads ends at any other op that loads may not overtake, at a
+// load that depends on the cluster, or when the loads would take too many
+// registers.
+//
+//===----------------------------------------------------------------------===//
 
+#include "gmem/Analysis/Overlap.h"
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "gmem/Support/Types.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMCLUSTERLOADSPASS
@@ -19,15 +36,15 @@ using namespace mlir::gmem;
 static constexpr int64_t kMaxBytesInFlight = 128;
 
 static int64_t getLoadedBytes(AccessOpInterface op) {
-  auto vector = dyn_cast<VectorType>(op.getValueType());
-  return std::max<int64_t>(4, (vector ? vector.getNumElements() : 1) *
+  return std::max<int64_t>(4, countElements(op.getValueType()) *
                                   op.getElementBytes());
 }
 
-static void cluster(Block &block) {
+static void cluster(Block &block, OverlapAnalysis &overlap) {
   // The loads so far, and the arithmetic that waits for them.
   DenseSet<Operation *> pending;
   SmallVector<Operation *> waiting;
+  MemoryUse stores;
   size_t numOvertaken = 0;
   Operation *last = nullptr;
   int64_t bytes = 0;
@@ -37,6 +54,7 @@ static void cluster(Block &block) {
       op->moveAfter(last);
     pending.clear();
     waiting.clear();
+    stores = {};
     numOvertaken = bytes = 0;
   };
 
@@ -46,12 +64,18 @@ static void cluster(Block &block) {
     });
     if (isPlainLoad(op)) {
       int64_t more = getLoadedBytes(cast<AccessOpInterface>(op));
-      if (waits || bytes + more > kMaxBytesInFlight)
+      if (waits || bytes + more > kMaxBytesInFlight ||
+          (!stores.empty() && stores.conflictsWith(*overlap.getAccess(op))))
         flush();
       bytes += more;
       pending.insert(op);
       numOvertaken = waiting.size();
       last = op;
+    } else if (waits && isa<StoreOp>(op) &&
+               op->hasAttr(GMemDialect::kRaisedAttrName) &&
+               overlap.getAccess(op)) {
+      stores.accesses.push_back(*overlap.getAccess(op));
+      waiting.push_back(op);
     } else if (!canLoadsOvertake(op) || (waits && !isMemoryEffectFree(op))) {
       flush();
     } else if (waits) {
@@ -66,7 +90,8 @@ namespace {
 struct ClusterLoadsPass
     : gmem::impl::GMemClusterLoadsPassBase<ClusterLoadsPass> {
   void runOnOperation() override {
-    getOperation()->walk([](Block *block) { cluster(*block); });
+    OverlapAnalysis overlap;
+    getOperation()->walk([&](Block *block) { cluster(*block, overlap); });
   }
 };
 } // namespace

@@ -3,11 +3,22 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// An access through a view becomes an access to the view's source, with the
+// view's offsets and strides worked into its indices:
+//
+//   %v = memref.subview %m[%o] [8] [1]
+//   gmem.load %v[%i]                       =>   gmem.load %m[%o + %i]
+//
+// Accesses through different views of one memref can then share a base address.
+//
+//===----------------------------------------------------------------------===//
 
+#include "gmem/Analysis/Positions.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
-#include "gmem/Dialect/GMem/Transforms/Greedy.h"
-#include "gmem/Dialect/GMem/Transforms/Int.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "gmem/Support/Greedy.h"
+#include "gmem/Support/Int.h"
 #include "mlir/Dialect/Arith/Utils/Utils.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 
@@ -57,6 +68,21 @@ static SmallVector<Value> getSourceIndices(ImplicitLocOpBuilder &builder,
   return result;
 }
 
+void gmem::foldViews(Operation *access) {
+  auto op = cast<AccessOpInterface>(access);
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  while (Value source = getFoldableSource(op.getBase())) {
+    Operation *view = op.getBase().getDefiningOp();
+    SmallVector<Value> indices = op.getIndices();
+    if (auto subview = dyn_cast<memref::SubViewOp>(view))
+      indices = getSourceIndices(builder, subview, indices);
+    else if (auto expand = dyn_cast<memref::ExpandShapeOp>(view))
+      indices = getSourceIndices(builder, expand, indices);
+    op.getBaseMutable().set(source);
+    op.getIndicesMutable().assign(indices);
+  }
+}
+
 namespace {
 /// Only the address of an access matters, so a view folds whenever its source
 /// can be accessed at all.
@@ -65,28 +91,9 @@ struct FoldView : OpInterfaceRewritePattern<AccessOpInterface> {
 
   LogicalResult matchAndRewrite(AccessOpInterface op,
                                 PatternRewriter &rewriter) const override {
-    Operation *view = op.getBase().getDefiningOp();
-    if (!isa_and_present<memref::SubViewOp, memref::ExpandShapeOp,
-                         memref::CastOp>(view))
+    if (!getFoldableSource(op.getBase()))
       return failure();
-    Value source = view->getOperand(0);
-    auto type = dyn_cast<MemRefType>(source.getType());
-    if (!type || !type.isStrided() || !type.isLastDimUnitStride())
-      return failure();
-    if (auto cast = dyn_cast<memref::CastOp>(view);
-        cast && !memref::CastOp::canFoldIntoConsumerOp(cast))
-      return failure();
-
-    ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-    SmallVector<Value> indices = op.getIndices();
-    if (auto subview = dyn_cast<memref::SubViewOp>(view))
-      indices = getSourceIndices(builder, subview, indices);
-    else if (auto expand = dyn_cast<memref::ExpandShapeOp>(view))
-      indices = getSourceIndices(builder, expand, indices);
-    rewriter.modifyOpInPlace(op, [&] {
-      op.getBaseMutable().set(source);
-      op.getIndicesMutable().assign(indices);
-    });
+    rewriter.modifyOpInPlace(op, [&] { foldViews(op); });
     return success();
   }
 };

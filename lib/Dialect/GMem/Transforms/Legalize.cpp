@@ -3,12 +3,32 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass turns each load, store, gather, scatter and prefetch into ops that
+// are one PTX instruction each. It goes through a block in order, and collects
+// neighbouring accesses that may be reordered into a *group*: plain loads, or
+// stores that provably do not overlap. A group is emitted where its last member
+// stood, so that its members can share tests of their addresses.
+//
+//   %a = gmem.load %p[%i]           } one group
+//   %b = gmem.load %p[%i + 4]       }
+//   %c = arith.addf %a, %b          uses the group, and so ends it
+//   gmem.store %c, %q[%i]           the next group
+//
+// A group then goes through three steps:
+//
+//   AccessLowering.cpp    cuts each op into ranges of consecutive bytes
+//   Dispatch.cpp          chooses the widths, by tests at run time if needed
+//   GuardedRange.cpp      emits the instructions of a range
+//
+//===----------------------------------------------------------------------===//
 
-#include "Transfer.h"
+#include "AccessLowering.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -24,7 +44,8 @@ using namespace mlir;
 using namespace mlir::gmem;
 
 static bool isAccess(Operation *op) {
-  return isa<LoadOp, StoreOp, GatherOp, ScatterOp, PrefetchOp>(op);
+  return isa<LoadOp, StoreOp, GatherOp, ScatterOp, PrefetchOp, AtomicOp,
+             CompareExchangeOp>(op);
 }
 
 namespace {
@@ -93,17 +114,17 @@ void BlockLegalizer::flush() {
   if (group.empty())
     return;
   builder.setInsertionPointAfter(group.back().op);
-  std::deque<Transfer> transfers;
-  SmallVector<Span *> spans;
+  std::deque<AccessLowering> lowerings;
+  SmallVector<GuardedRange *> ranges;
   for (Member &member : group) {
     builder.setLoc(member.op.getLoc());
-    transfers
+    lowerings
         .emplace_back(builder, member.op, member.runs, chip.getMaxAccessBytes())
-        .getSpans(spans);
+        .getRanges(ranges);
   }
-  emitSpans(spans, chip.getMaxAccessBytes());
-  for (Transfer &transfer : transfers)
-    transfer.finish();
+  emitRanges(ranges, chip.getMaxAccessBytes());
+  for (AccessLowering &lowering : lowerings)
+    lowering.finish();
   group.clear();
 }
 
@@ -123,17 +144,23 @@ LogicalResult BlockLegalizer::run() {
     }
 
     auto access = cast<AccessOpInterface>(op);
-    if (failed(fitHintsToChip(access, chip)))
+    if (access.isUpdate())
+      flush();
+    else if (failed(fitHintsToChip(access, chip)))
       return failure();
     builder.setInsertionPoint(op);
     builder.setLoc(op->getLoc());
     Member member{access, addresses.getRuns(access)};
+    if (access.isUpdate()) {
+      if (failed(lowerUpdate(builder, access, member.runs[0], chip)))
+        return failure();
+      continue;
+    }
     if (auto prefetch = dyn_cast<PrefetchOp>(op)) {
       emitPrefetch(builder, prefetch, member.runs);
       op->erase();
       continue;
     }
-    remarkOnWidth(access, chip.getMaxAccessBytes());
     if (!canJoin(member))
       flush();
     group.push_back(std::move(member));
@@ -145,6 +172,7 @@ LogicalResult BlockLegalizer::run() {
 namespace {
 struct LegalizePass : gmem::impl::GMemLegalizePassBase<LegalizePass> {
   void runOnOperation() override {
+    remarkOnWidths(getOperation());
     // Outer blocks come first, so no address is built from a load that is
     // replaced later.
     llvm::SetVector<Block *> blocks;

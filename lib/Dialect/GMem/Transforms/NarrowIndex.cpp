@@ -3,9 +3,20 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// An `index` has 64 bits, and a GPU takes two registers and several
+// instructions for arithmetic on one. If the caller promises that all indices
+// fit in 32 bits, this pass does each op in i32, between casts:
+//
+//   %c = arith.addi %a, %b : index
+//     =>  index_cast(arith.addi(index_cast %a, index_cast %b) : i32)
+//
+// The casts between one such op and the next cancel when they are folded.
+//
+//===----------------------------------------------------------------------===//
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "gmem/Support/Int.h"
 #include "gmem/Target/Limits.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -75,7 +86,8 @@ static void narrow(Operation *op) {
     narrowDefinition(builder, loop.getInductionVar());
     return;
   }
-  // Shifts are left alone: 32 or more bits is a fine distance for an index.
+  // Shifts are left alone, since an index may be shifted by 32 or more bits and
+  // an i32 may not.
   if (!isa<AddIOp, SubIOp, MulIOp, DivSIOp, DivUIOp, CeilDivSIOp, CeilDivUIOp,
            FloorDivSIOp, RemSIOp, RemUIOp, MinSIOp, MinUIOp, MaxSIOp, MaxUIOp,
            AndIOp, OrIOp, XOrIOp, CmpIOp, SelectOp>(op))

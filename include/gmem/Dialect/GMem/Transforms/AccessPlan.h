@@ -7,9 +7,11 @@
 #ifndef GMEM_DIALECT_GMEM_TRANSFORMS_ACCESSPLAN_H
 #define GMEM_DIALECT_GMEM_TRANSFORMS_ACCESSPLAN_H
 
-#include "gmem/Analysis/Congruence.h"
+#include "gmem/Support/Congruence.h"
 #include "mlir/Support/LLVM.h"
 #include "llvm/ADT/SmallVector.h"
+
+#include <optional>
 
 namespace mlir::gmem {
 
@@ -40,9 +42,18 @@ struct DispatchQuery {
   /// False if the source promised an alignment, which rules out a test.
   bool mayTest;
   unsigned maxBytes;
+  /// The alignment on which the lanes are likely to agree, or zero if there is
+  /// no guess. A test for more would send them down different paths.
+  unsigned laneAlignment = 0;
 };
 
 Dispatch planDispatch(const DispatchQuery &query);
+
+/// The alignment on which lanes agree, if each moves `size` bytes and starts
+/// `step` elements after the one before. If the step is unknown or zero, it is
+/// taken to be the size.
+unsigned getLaneAlignment(unsigned size, unsigned elementBytes,
+                          std::optional<int64_t> step);
 
 /// The widest instruction that `size` bytes could use.
 unsigned getWidestPiece(unsigned size, unsigned maxBytes);

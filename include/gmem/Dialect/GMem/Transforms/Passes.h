@@ -21,6 +21,9 @@ namespace gmem {
 /// Adds the patterns of `-gmem-fold-views`.
 void populateFoldViewPatterns(RewritePatternSet &patterns);
 
+/// Folds the views of one `gmem` or `warp` access into it.
+void foldViews(Operation *access);
+
 /// Whether `-gmem-narrow-index` would rewrite `function`.
 bool canNarrowIndex(Operation *function);
 

@@ -1,10 +1,28 @@
-//===- Transfer.cpp - From an op to its spans and back --------------------===//
+//===- AccessLowering.cpp - From an op to its ranges and back -------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A *run* is the consecutive elements at one address: a load or store has one,
+// and a gather or scatter has one for each offset. This file cuts the runs of
+// an op into ranges (see GuardedRange.h), and afterwards puts the result of a
+// load together from them.
+//
+// If the guards are known only at run time, a range is as long as the widest
+// instruction. At most one range then holds the end of `valid`, and the others
+// move at full width or not at all:
+//
+//   12 x f32, valid = 6     x x x x|x x . .|. . . .
+//                           whole   ragged  empty
+//
+// If the guards are constants, each range is wholly on or wholly off:
+//
+//   mask                    1 1 1 1|0 0|1 1
+//
+//===----------------------------------------------------------------------===//
 
-#include "Transfer.h"
+#include "AccessLowering.h"
 
 #include "gmem/Analysis/AlignmentAnalysis.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -46,7 +64,7 @@ LogicalResult gmem::fitHintsToChip(AccessOpInterface op, const Chip &chip) {
 }
 
 namespace {
-/// The guards of one run, in the form that Span has them.
+/// The guards of one run, in the form that GuardedRange has them.
 struct RunGuards {
   Int condition;
   Int count;
@@ -79,6 +97,17 @@ static SmallVector<RunGuards> getRunGuards(ImplicitLocOpBuilder &builder,
     guards.count =
         valid.clamp(0, op.getLength()).toI32() * op.getElementBytes();
   return {guards};
+}
+
+unsigned gmem::getLaneAlignment(AccessOpInterface op) {
+  auto step = op->getAttrOfType<IntegerAttr>(GMemDialect::kLaneStepAttrName);
+  if (!step && !op->hasAttr(GMemDialect::kRaisedAttrName))
+    return 0;
+  if (staysNarrow(op))
+    return op.getElementBytes();
+  return getLaneAlignment(op.getRunLength() * op.getElementBytes(),
+                          op.getElementBytes(),
+                          step ? step.getValue().trySExtValue() : std::nullopt);
 }
 
 void gmem::emitPrefetch(ImplicitLocOpBuilder &builder, PrefetchOp op,
@@ -118,13 +147,12 @@ void gmem::emitPrefetch(ImplicitLocOpBuilder &builder, PrefetchOp op,
   }
 }
 
-/// The users that extend the elements of a narrow load to a register or more,
-/// which the instruction can do itself if it loads one element.
+/// The users that extend the elements of an 8- or 16-bit load to 32 bits or
+/// more. An instruction that loads one element does that for free.
 template <typename Extend>
 static SmallVector<Operation *> getExtensions(AccessOpInterface op) {
   SmallVector<Operation *> users;
-  if (op->getNumResults() == 1 && op.getRunLength() == 1 &&
-      op.getElementBytes() < 4)
+  if (op.isRead() && op.getRunLength() == 1 && op.getElementBytes() < 4)
     for (Operation *user : op->getUsers())
       if (isa<Extend>(user) &&
           getElementTypeOrSelf(user->getResult(0)).getIntOrFloatBitWidth() >=
@@ -133,10 +161,11 @@ static SmallVector<Operation *> getExtensions(AccessOpInterface op) {
   return users;
 }
 
-Transfer::Transfer(ImplicitLocOpBuilder &builder, AccessOpInterface op,
-                   ArrayRef<Address> runs, unsigned maxBytes)
+AccessLowering::AccessLowering(ImplicitLocOpBuilder &builder,
+                               AccessOpInterface op, ArrayRef<Address> runs,
+                               unsigned maxBytes)
     : builder(builder), op(op) {
-  bool isLoad = op->getNumResults() == 1;
+  bool isLoad = op.isRead();
   unsigned bytes = op.getElementBytes();
   unsigned runBytes = op.getRunLength() * bytes;
   Value data =
@@ -164,24 +193,26 @@ Transfer::Transfer(ImplicitLocOpBuilder &builder, AccessOpInterface op,
     addRun({op.getLoc(), isLoad ? Direction::Load : Direction::Store, hints,
             narrowPolicy, bytes, signExtend, runs[i], getKnownAddress(op),
             /*mayTest=*/!op.getAlignment(), guards.condition, guards.count,
-            guards.mask, part},
+            guards.mask, part, getLaneAlignment(op)},
            maxBytes);
   }
 }
 
-void Transfer::addRun(const Span &run, unsigned maxBytes) {
+void AccessLowering::addRun(const GuardedRange &run, unsigned maxBytes) {
   unsigned bytes = run.elementBytes;
   bool knownCount = run.count.isNull() || run.count.getConstant();
   if (!knownCount ||
       !llvm::all_of(run.mask, [](Int bit) { return bit.getConstant(); })) {
-    // Each widest piece is judged by itself, so only the ragged one is narrow.
+    // Each range gets its own test of the guards, so only a ragged one takes
+    // the narrow path.
     unsigned widest =
         run.mayTest && run.known.residue == 0
             ? maxBytes
-            : std::clamp<uint64_t>(run.known.modulus, 16, maxBytes);
-    for (unsigned at = 0; at < run.size(); at += spans.back().size()) {
+            : std::clamp<uint64_t>(run.known.modulus, Chip::kAccess128Bytes,
+                                   maxBytes);
+    for (unsigned at = 0; at < run.size(); at += ranges.back().size()) {
       unsigned room = widest - (run.known + at).residue % widest;
-      spans.push_back(run.slice(at, std::min(room, run.size() - at)));
+      ranges.push_back(run.slice(at, std::min(room, run.size() - at)));
     }
     return;
   }
@@ -194,7 +225,7 @@ void Transfer::addRun(const Span &run, unsigned maxBytes) {
   for (unsigned start = 0, end = 0; start < run.size(); start = end) {
     while (end < run.size() && isOn(end) == isOn(start))
       end += bytes;
-    Span &part = spans.emplace_back(run.slice(start, end - start));
+    GuardedRange &part = ranges.emplace_back(run.slice(start, end - start));
     part.count = {};
     part.mask.clear();
     if (!isOn(start))
@@ -202,23 +233,23 @@ void Transfer::addRun(const Span &run, unsigned maxBytes) {
   }
 }
 
-void Transfer::getSpans(SmallVectorImpl<Span *> &all) {
-  for (Span &span : spans) {
-    if (!span.condition.isFalse())
-      all.push_back(&span);
-    else if (!span.signExtend)
-      span.words = span.words.cleaned();
+void AccessLowering::getRanges(SmallVectorImpl<GuardedRange *> &all) {
+  for (GuardedRange &range : ranges) {
+    if (!range.condition.isFalse())
+      all.push_back(&range);
+    else if (!range.signExtend)
+      range.words = range.words.cleaned();
   }
 }
 
-void Transfer::replaceExtensions() {
-  bool isSigned = spans.front().signExtend;
+void AccessLowering::replaceExtensions() {
+  bool isSigned = ranges.front().signExtend;
   for (Operation *user : isSigned ? getExtensions<arith::ExtSIOp>(op)
                                   : getExtensions<arith::ExtUIOp>(op)) {
     Type type = user->getResult(0).getType();
     Type element = getElementTypeOrSelf(type);
-    auto elements = llvm::map_to_vector(spans, [&](const Span &span) {
-      Int word = span.words.registers[0];
+    auto elements = llvm::map_to_vector(ranges, [&](const GuardedRange &range) {
+      Int word = range.words.registers[0];
       return isSigned ? word.sext(element) : word.zext(element);
     });
     user->getResult(0).replaceAllUsesWith(
@@ -226,13 +257,13 @@ void Transfer::replaceExtensions() {
   }
 }
 
-void Transfer::finish() {
+void AccessLowering::finish() {
   builder.setLoc(op.getLoc());
-  if (op->getNumResults() == 1) {
+  if (op.isRead()) {
     replaceExtensions();
     Words result;
-    for (const Span &span : spans)
-      result.append(span.signExtend ? span.words.cleaned() : span.words);
+    for (const GuardedRange &range : ranges)
+      result.append(range.signExtend ? range.words.cleaned() : range.words);
     op->getResult(0).replaceAllUsesWith(result.unpack(op.getValueType()));
   }
   op->erase();
