@@ -1,4 +1,5 @@
 gmem_add_library(GMemConversion
+  GMemToNVVM/Atomics.cpp
   GMemToNVVM/ConvertToLLVMInterface.cpp
   GMemToNVVM/GMemToNVVM.cpp
   GMemToNVVM/PtxBuilder.cpp
@@ -20,6 +21,7 @@ gmem_add_library(GMemConversion
   NVVMToEmulator/NVVMToEmulator.cpp
   NVVMToEmulator/RecordRequests.cpp
   NVVMToEmulator/UndefinedValues.cpp
+  VectorToGMem/Atomics.cpp
   VectorToGMem/Masks.cpp
   VectorToGMem/VectorToGMem.cpp
   WarpToNVVM/WarpToNVVM.cpp

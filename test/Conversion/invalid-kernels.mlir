@@ -173,3 +173,24 @@ gpu.module @m {
     gpu.return
   }
 }
+
+// -----
+
+gpu.module @m {
+  gpu.func @ties_away(%y: memref<f16>, %x: f32) kernel {
+    // expected-error @+1 {{cannot round 'to_nearest_away' to 'f16' on a GPU}}
+    %r = arith.truncf %x to_nearest_away : f32 to f16
+    memref.store %r, %y[] : memref<f16>
+    gpu.return
+  }
+}
+
+// -----
+
+gpu.module @m {
+  gpu.func @atomic_on_a_bit(%y: memref<i1>, %p: i1) kernel {
+    // expected-error @+1 {{needs integers of 8 to 64 bits, or floats of 16 to 64, not 'i1'}}
+    %r = memref.atomic_rmw ori %p, %y[] : (i1, memref<i1>) -> i1
+    gpu.return
+  }
+}

@@ -3,13 +3,21 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// After the legalizer each access is one instruction, and here it becomes
+// inline PTX. `llvm.load` would not do: it has no predicate and no hints, and
+// LLVM widens neighbouring loads past their end. PTX fixes the order of the
+// qualifiers:
+//
+//   @p ld .order .scope .global .cache .nc .L1::x .L2::x .v4 .b32 {...}, [a+8];
+//
+//===----------------------------------------------------------------------===//
 
-// Every access is inline PTX. `llvm.load` has no predicate and no hints, and
-// LLVM widens neighbouring loads past their end.
-
+#include "Atomics.h"
 #include "PtxBuilder.h"
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Dialect/GMem/Transforms/AtomicPlan.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
@@ -115,6 +123,7 @@ static LogicalResult erase(Op op, PatternRewriter &rewriter) {
 }
 
 void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
+  populateAtomicToNVVMPatterns(patterns);
   patterns.add(convertLoad)
       .add(convertStore)
       .add(convertPrefetch)
@@ -124,15 +133,26 @@ void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
       .add(erase<RequestOp>);
 }
 
+static Update describe(AtomOp op) {
+  return {op.getKind(), op.getElement(), op.getShared()};
+}
+
 static SmallVector<Feature> getFeatures(Operation *op) {
+  SmallVector<Feature> features;
+  if (auto scope = op->getAttrOfType<ScopeAttr>("scope");
+      scope && scope.getValue() == Scope::Cluster)
+    features.push_back(Feature::ClusterScope);
+  if (auto atom = dyn_cast<AtomOp>(op))
+    if (std::optional<Feature> feature =
+            describe(atom).getFeature(atom.getBytes()))
+      features.push_back(*feature);
   if (isa<PolicyOp>(op) || (isa<PfOp>(op) && cast<PfOp>(op).getL2()))
     return {Feature::L2Policy};
   if (!isa<LdOp, StOp>(op))
-    return {};
+    return features;
   Hints hints = cast<HintedOpInterface>(op).getHints();
-  SmallVector<Feature> features;
   if ((isa<LdOp>(op) ? cast<LdOp>(op).getBytes() : cast<StOp>(op).getBytes()) ==
-      32)
+      Chip::kAccess256Bytes)
     features.push_back(Feature::Access256);
   if (hints.l1)
     features.push_back(Feature::L1Priority);
@@ -141,14 +161,17 @@ static SmallVector<Feature> getFeatures(Operation *op) {
   if (hints.prefetch)
     features.push_back(hints.prefetch.getInt() == 256 ? Feature::PrefetchSize256
                                                       : Feature::PrefetchSize);
-  if (hints.scope && hints.scope.getValue() == Scope::Cluster)
-    features.push_back(Feature::ClusterScope);
   return features;
 }
 
 LogicalResult gmem::checkGMemInstructions(Operation *root) {
   WalkResult result = root->walk([](Operation *op) -> WalkResult {
-    if (isa<AccessOpInterface>(op) && isa<GMemDialect>(op->getDialect()))
+    if (!isa_and_present<GMemDialect>(op->getDialect()))
+      return WalkResult::advance();
+    if (auto atom = dyn_cast<AtomOp>(op);
+        atom && !describe(atom).isInstruction(atom.getBytes()))
+      return op->emitOpError("is no instruction of PTX; use 'gmem.atomic'");
+    if (isa<AccessOpInterface>(op))
       return op->emitOpError(
           "is not one instruction; run -gmem-legalize first");
     for (Feature feature : getFeatures(op))

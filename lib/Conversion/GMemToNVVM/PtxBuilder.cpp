@@ -3,9 +3,22 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// LLVM numbers the operands of inline asm with the results first, and gives
+// each a *constraint*: a letter for its kind of register, or the number of a
+// result whose register it shares. A predicated load of two words is:
+//
+//   @$3 ld.global.v2.b32 {$0, $1}, [$2+8];
+//
+//   operand       $0   $1   $2        $3          $4     $5
+//   constraint    =r   =r   l         b           0      1
+//                 results   address   predicate   the fill
+//
+//===----------------------------------------------------------------------===//
 
 #include "PtxBuilder.h"
 
+#include "gmem/Support/Assert.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
@@ -16,6 +29,8 @@ static std::string getRegisterClass(Type type) {
     return "b";
   if (isa<FloatType>(type))
     return type.isF16() ? "h" : (type.isF32() ? "f" : "d");
+  if (type.isInteger(16))
+    return "h";
   return type.isInteger(64) ? "l" : "r";
 }
 
@@ -46,6 +61,7 @@ PtxBuilder &PtxBuilder::literal(const Twine &text) {
 }
 
 PtxBuilder &PtxBuilder::results() {
+  GMEM_ASSERT(!resultTypes.empty(), "the instruction has no results");
   SmallVector<std::string> names;
   for (size_t i = 0; i < resultTypes.size(); ++i)
     names.push_back("$" + std::to_string(i));
@@ -60,11 +76,15 @@ PtxBuilder &PtxBuilder::registers(ValueRange values) {
 }
 
 PtxBuilder &PtxBuilder::address(Value base, int32_t offset) {
+  GMEM_ASSERT(base.getType().isInteger(64), "the address is not an i64");
   return literal("[" + addInput(base, "l") +
                  (offset ? "+" + std::to_string(offset) : "") + "]");
 }
 
 PtxBuilder &PtxBuilder::predicate(Value condition, ValueRange fill) {
+  GMEM_ASSERT(
+      fill.size() == (condition ? resultTypes.size() : 0),
+      "a fill is needed for each result under a predicate, and only there");
   if (condition)
     guard = "@" + addInput(condition, "b") + " ";
   for (auto [i, value] : llvm::enumerate(fill))
@@ -79,10 +99,14 @@ SmallVector<Value> PtxBuilder::build(OpBuilder &builder, Location loc,
     type = resultTypes[0];
   else if (!resultTypes.empty())
     type = LLVM::LLVMStructType::getLiteral(builder.getContext(), resultTypes);
+  SmallVector<std::string> all = constraints;
+  if (touchesMemory)
+    all.emplace_back("~{memory}");
   auto op = LLVM::InlineAsmOp::create(
       builder, loc, type, inputs,
-      guard + opcode + " " + llvm::join(operands, ", ") + ";",
-      llvm::join(constraints, ",") + (touchesMemory ? ",~{memory}" : ""),
+      guard + opcode + (operands.empty() ? "" : " ") +
+          llvm::join(operands, ", ") + ";",
+      llvm::join(all, ","),
       /*has_side_effects=*/touchesMemory, /*is_align_stack=*/false,
       LLVM::TailCallKind::None, LLVM::AsmDialectAttr(), ArrayAttr());
   if (resultTypes.size() <= 1)

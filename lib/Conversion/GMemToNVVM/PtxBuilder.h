@@ -13,8 +13,10 @@
 
 namespace mlir::gmem {
 
-/// Builds one instruction as an `llvm.inline_asm`. `nvvm.inline_ptx` would
-/// misnumber the operands of one that has both a result and a predicate.
+/// Builds one instruction as an `llvm.inline_asm`.
+///
+/// Workaround (MLIR 22.1): `nvvm.inline_ptx` is not used, since it misnumbers
+/// the operands of an instruction that has both a result and a predicate.
 class PtxBuilder {
 public:
   PtxBuilder(StringRef opcode, TypeRange resultTypes);

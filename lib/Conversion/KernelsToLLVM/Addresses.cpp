@@ -21,7 +21,8 @@ static bool mayStepBack(Operation *op) {
     return false;
   auto type =
       cast<MemRefType>(op->getOperand(isa<memref::StoreOp>(op)).getType());
-  // A stride that is known only at run time is spelled as a negative number.
+  // A dynamic stride may be negative. `ShapedType::kDynamic` is negative too,
+  // so one test finds both.
   return op->hasAttr(GMemDialect::kCrossesRowsAttrName) ||
          (!type.getLayout().isIdentity() &&
           llvm::any_of(type.getStridesAndOffset().first,
@@ -64,7 +65,7 @@ static bool isOnlyAccessed(Value pointer) {
   });
 }
 
-void gmem::hoistScratch(Operation *root) {
+void gmem::hoistAllocas(Operation *root) {
   root->walk([](LLVM::AllocaOp op) {
     Block &entry = op->getParentRegion()->front();
     if (op->getBlock() == &entry ||

@@ -15,14 +15,16 @@ namespace mlir::gmem {
 /// have a negative term, as with a negative stride.
 DenseSet<Location> findNegativeTerms(Operation *root);
 
-/// MLIR 22 promises LLVM that no term of an address is negative. Takes that
-/// back for the arithmetic at `locations`.
+/// Workaround (MLIR 22.1): the conversion marks address arithmetic `nuw`, which
+/// is false if a term is negative. This removes the flag from the ops at
+/// `locations`.
 void allowNegativeTerms(Operation *root, const DenseSet<Location> &locations);
 
-/// MLIR 22 allocates the scratch memory of `gpu.printf` where
-/// it stands, so a loop would overflow the stack. Moves each buffer whose
-/// address is not kept to the start of its function.
-void hoistScratch(Operation *root);
+/// Workaround (MLIR 22.1): the conversion of `gpu.printf` puts the `alloca` for
+/// its arguments where the op stands, so a loop would overflow the stack. This
+/// moves each `alloca` of constant size whose address does not escape to the
+/// start of its function.
+void hoistAllocas(Operation *root);
 
 } // namespace mlir::gmem
 

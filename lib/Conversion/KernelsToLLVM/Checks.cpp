@@ -7,6 +7,8 @@
 #include "Checks.h"
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Support/MemorySpace.h"
+#include "gmem/Support/Types.h"
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/Limits.h"
 #include "mlir/Conversion/LLVMCommon/TypeConverter.h"
@@ -17,7 +19,6 @@
 
 using namespace mlir;
 using namespace mlir::gmem;
-using Space = NVVM::NVVMMemorySpace;
 
 static bool isKnownSpace(Attribute space) {
   if (auto number = dyn_cast_if_present<IntegerAttr>(space))
@@ -76,7 +77,7 @@ static bool changesLayout(vector::TypeCastOp op) {
   auto vector = cast<VectorType>(op.getResultMemRefType().getElementType());
   if (isa<VectorType>(element))
     return false;
-  unsigned bits = element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
+  unsigned bits = getElementBits(element);
   return bits < 8 || !llvm::isPowerOf2_32(bits) ||
          (vector.getRank() && !llvm::isPowerOf2_64(vector.getShape().back()));
 }
@@ -88,6 +89,20 @@ static WalkResult checkOp(Operation *op) {
                            "'vector.transfer_read' or 'vector.transfer_write'");
   if (isa<vector::PrintOp>(op))
     return op->emitOpError("runs only on the host; use 'gpu.printf'");
+  if (auto narrow = dyn_cast<arith::TruncFOp>(op);
+      narrow && narrow.getRoundingmode())
+    return op->emitOpError("cannot round '")
+           << stringifyEnum(*narrow.getRoundingmode()) << "' to "
+           << narrow.getType() << " on a GPU; round to the nearest even";
+  if (auto atomic = dyn_cast<memref::AtomicRMWOp>(op)) {
+    Type type = atomic.getType();
+    if (getElementBytes(type) <=
+        unsigned{isa<FloatType>(type) &&
+                 atomic.getKind() != arith::AtomicRMWKind::assign})
+      return op->emitOpError(
+                 "needs integers of 8 to 64 bits, or floats of 16 to 64, not ")
+             << type;
+  }
   if (isa<memref::GenericAtomicRMWOp>(op))
     return op->emitOpError("needs elements of 8, 16, 32 or 64 bits, and "
                            "-gmem-lower-upstream");
@@ -119,12 +134,14 @@ static WalkResult checkConverted(Operation *op) {
     return emitError(op->getLoc(), "shared memory cannot have an initial "
                                    "value; store it in the kernel");
   if (isa<gpu::GPUModuleOp, UnrealizedConversionCastOp, LdOp, StOp, PfOp,
-          PolicyOp, CvtOp, ExpectOp, RequestOp>(op) ||
+          AtomOp, FenceOp, PolicyOp, CvtOp, ExpectOp, RequestOp>(op) ||
       isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect()))
     return WalkResult::advance();
   InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");
   if (op->getNumOperands())
     error << " with operands of type " << op->getOperandTypes();
+  if (isa<CastOpInterface>(op))
+    error << " and a result of type " << op->getResultTypes();
   if (isa<vector::VectorDialect>(op->getDialect()))
     error << "; use constant positions, a plainer kind, or rows of one "
              "dimension";

@@ -3,11 +3,23 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass converts all upstream ops of a `gpu.module` to the LLVM and NVVM
+// dialects, with upstream's own patterns. The one-instruction `gmem` ops stay,
+// for the GPU's or the emulator's conversion. It has four steps:
+//
+//   check      refuse what the patterns would crash on (Checks.cpp)
+//   convert    upstream's patterns, and a few that take their place
+//   check      refuse ops that are left, and kernels that are too large
+//   mend       correct what the patterns got wrong (Addresses.cpp, and below)
+//
+//===----------------------------------------------------------------------===//
 
 #include "Addresses.h"
 #include "Checks.h"
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Support/MemorySpace.h"
 #include "mlir/Conversion/ConvertToLLVM/ToLLVMInterface.h"
 #include "mlir/Conversion/GPUToNVVM/GPUToNVVMPass.h"
 #include "mlir/Conversion/LLVMCommon/ConversionTarget.h"
@@ -18,6 +30,7 @@
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/NVGPU/IR/NVGPUDialect.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Transforms/DialectConversion.h"
@@ -51,8 +64,9 @@ struct NativeOp : OpConversionPattern<Op> {
   }
 };
 
-/// Upstream no longer sees a constant once it is converted, and would index a
-/// copy of the sizes on the stack.
+/// Workaround (MLIR 22.1): the conversion of `memref.dim` does not recognize a
+/// constant dimension that has been converted already, and then indexes a copy
+/// of the sizes on the stack.
 struct ConstantDim : OpConversionPattern<memref::DimOp> {
   using OpConversionPattern::OpConversionPattern;
 
@@ -85,6 +99,14 @@ static void ignoreSpareBits(LLVM::LoadOp load) {
   bytes.replaceAllUsesExcept(narrow, narrow);
 }
 
+/// Workaround (MLIR 22.1): an i64 is taken to be aligned to only 4 bytes, and
+/// so moves in two halves.
+template <typename Op>
+static void alignLongInteger(Op op, Type type) {
+  if (type.isInteger(64) && !op.getAlignment())
+    op.setAlignment(8);
+}
+
 namespace {
 struct ConvertKernelsToLLVMPass
     : gmem::impl::ConvertKernelsToLLVMPassBase<ConvertKernelsToLLVMPass> {
@@ -96,11 +118,22 @@ struct ConvertKernelsToLLVMPass
     if (failed(checkBeforeConversion(module, barePointers)))
       return signalPassFailure();
     DenseSet<Location> steppingBack = findNegativeTerms(module);
+    // Earlier passes have used `noalias`. Upstream would warn that it is lost.
+    if (!barePointers)
+      for (auto function : module.getOps<gpu::GPUFuncOp>())
+        for (BlockArgument argument :
+             function.getArguments().take_front(function.getNumArguments()))
+          if (isa<MemRefType>(argument.getType()))
+            function.removeArgAttr(argument.getArgNumber(),
+                                   LLVM::LLVMDialect::getNoAliasAttrName());
 
     LowerToLLVMOptions options(context, DataLayout(module));
     options.useBarePtrCallConv = barePointers;
     LLVMTypeConverter converter(context, options);
     configureGpuToNVVMTypeConverter(converter);
+    converter.addConversion([](nvgpu::TensorMapDescriptorType type) {
+      return LLVM::LLVMPointerType::get(type.getContext());
+    });
 
     // GPU patterns win over the generic ones of the same ops.
     RewritePatternSet patterns(context);
@@ -132,14 +165,20 @@ struct ConvertKernelsToLLVMPass
       return signalPassFailure();
 
     allowNegativeTerms(module, steppingBack);
-    hoistScratch(module);
+    hoistAllocas(module);
     module.walk(ignoreSpareBits);
+    module.walk([](LLVM::LoadOp op) { alignLongInteger(op, op.getType()); });
+    module.walk([](LLVM::StoreOp op) {
+      alignLongInteger(op, op.getValue().getType());
+    });
 
-    // Upstream makes dynamic shared memory internal. It is then a static array
-    // of no bytes, on top of which lie the kernel's other buffers.
+    // Workaround (MLIR 22.1): dynamic shared memory gets internal linkage. That
+    // makes it a static array of no bytes, which overlaps the kernel's other
+    // buffers.
     for (auto global : module.getOps<LLVM::GlobalOp>()) {
       auto array = dyn_cast<LLVM::LLVMArrayType>(global.getType());
-      if (global.getAddrSpace() != 3 || !array || array.getNumElements())
+      if (global.getAddrSpace() != Space::Shared || !array ||
+          array.getNumElements())
         continue;
       global.setLinkage(LLVM::Linkage::External);
       global.setAlignment(
@@ -147,10 +186,12 @@ struct ConvertKernelsToLLVMPass
     }
 
     for (auto function : module.getOps<LLVM::LLVMFuncOp>()) {
-      // Any may reach a collective. LLVM clears the mark where none does.
+      // Any function may reach a collective, so all are marked convergent. LLVM
+      // clears the mark from those that reach none.
       if (!function.getName().starts_with("__nv_"))
         function.setConvergent(true);
-      // A known block size becomes a bound, and PTX takes only one of the two.
+      // A known block size is converted to `maxntid`, and PTX does not allow
+      // that beside `reqntid`.
       if (function->hasAttr(NVVM::NVVMDialect::getReqntidAttrName()))
         function->removeAttr(NVVM::NVVMDialect::getMaxntidAttrName());
     }

@@ -3,11 +3,24 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Upstream's ops assume that indices are in bounds and that promises hold, and
+// LLVM optimizes on that. For the emulator, this pass puts a `gmem.expect`
+// before each such assumption, while the source's ops are still there:
+//
+//   memref.load %m[%i]     =>     gmem.expect 0 <= %i < dim(%m, 0)
+//                                 memref.load %m[%i]
+//
+// It checks indices, promised alignments and multiples, upper bounds of ids,
+// the steps of loops, and that arguments fit if indices have 32 bits.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Bounds.h"
 
 #include "gmem/Conversion/Passes.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Dialect/GMem/Transforms/Loops.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -171,15 +184,9 @@ static void checkUpperBound(Operation *op, int64_t bound) {
 static void checkStep(scf::ForOp loop) {
   auto builder =
       ImplicitLocOpBuilder::atBlockBegin(loop.getLoc(), loop.getBody());
-  Value counter = loop.getInductionVar();
-  Value next = arith::AddIOp::create(builder, counter, loop.getStep());
-  Value advances =
-      arith::CmpIOp::create(builder,
-                            loop.getUnsignedCmp() ? arith::CmpIPredicate::ugt
-                                                  : arith::CmpIPredicate::sgt,
-                            next, counter);
-  expect({builder, advances},
-         "the loop's step is not positive, or overflows its counter", {});
+  Int counter(builder, loop.getInductionVar());
+  expectAdvance(counter, counter + Int(builder, loop.getStep()),
+                loop.getUnsignedCmp());
 }
 
 static void addChecks(Operation *op) {

@@ -75,7 +75,8 @@ static Value convertCvt(ImplicitLocOpBuilder &builder, CvtOp op) {
       result);
 }
 
-// LLVM 22 has `maximumnum` for this, but gets a NaN beside a zero wrong on x86.
+// Workaround (LLVM 22.1): `maximumnum` and `minimumnum` mean just this, but on
+// x86 they are wrong for a NaN beside a zero. So it is built of selects.
 Value EmulatorConverter::buildExtremum(bool isMax, Value a, Value b) {
   auto compare = [&](LLVM::FCmpPredicate predicate, Value x, Value y) {
     return LLVM::FCmpOp::create(builder, predicate, x, y);
@@ -111,6 +112,28 @@ static Value reduceToExtremum(EmulatorConverter &c, bool isMax, Value vector) {
   return result;
 }
 
+bool gmem::hasStandIn(Operation *op) {
+  StringRef callee;
+  if (auto call = dyn_cast<LLVM::CallOp>(op))
+    callee = call.getCallee().value_or("");
+  auto intrinsic = dyn_cast<LLVM::CallIntrinsicOp>(op);
+  return op->getNumResults() &&
+         emulator::getMathFunctions().contains(
+             intrinsic ? emulator::getStandInName(intrinsic.getIntrin())
+                       : callee.str());
+}
+
+static Value callStandIn(EmulatorConverter &c, LLVM::CallIntrinsicOp op) {
+  if (!hasStandIn(op))
+    return {};
+  // A pair of halves comes back as a word.
+  Type type = op->getResult(0).getType();
+  Value result = c.call(emulator::getStandInName(op.getIntrin()),
+                        isa<VectorType>(type) ? c.builder.getI32Type() : type,
+                        op.getArgs());
+  return c.builder.createOrFold<LLVM::BitcastOp>(type, result);
+}
+
 bool EmulatorConverter::convertArithmetic(Operation *op) {
   if (isa<LLVM::SDivOp, LLVM::UDivOp, LLVM::SRemOp, LLVM::URemOp>(op)) {
     checkDivision(*this, op);
@@ -127,9 +150,11 @@ bool EmulatorConverter::convertArithmetic(Operation *op) {
                            return reduceToExtremum(*this, isMax, op.getIn());
                          })
                      .Case([&](LLVM::CallIntrinsicOp op) {
-                       return op.getIntrin() == emulator::kFastExp2
-                                  ? call("__nv_fast_exp2f",
-                                         builder.getF32Type(), op.getArgs())
+                       return callStandIn(*this, op);
+                     })
+                     .Case([&](LLVM::TanhOp op) {
+                       return op.getType().isF32()
+                                  ? call("__nv_tanhf", op.getType(), op.getIn())
                                   : Value();
                      })
                      .Default(Value());

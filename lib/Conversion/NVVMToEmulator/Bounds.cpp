@@ -3,6 +3,16 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// An index may be inside a subview and yet outside the memref that the subview
+// was taken from. So an access has a bound for each dimension of each memref in
+// the chain:
+//
+//   %m, of size 6               0 1 2 3 4 5
+//   %v = subview %m[4] [4] [1]          0 1 2 3
+//   %v[3]                                     ^   3 < 4 holds, 7 < 6 does not
+//
+//===----------------------------------------------------------------------===//
 
 #include "Bounds.h"
 

@@ -7,7 +7,7 @@
 #ifndef GMEM_CONVERSION_NVVMTOEMULATOR_BOUNDS_H
 #define GMEM_CONVERSION_NVVMTOEMULATOR_BOUNDS_H
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 
 namespace mlir::gmem {
 

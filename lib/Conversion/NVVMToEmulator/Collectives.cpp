@@ -76,8 +76,8 @@ static Value decode(ImplicitLocOpBuilder &builder, Value bits, Type type) {
   return builder.createOrFold<LLVM::BitcastOp>(type, narrow);
 }
 
-static Value buildMeeting(EmulatorConverter &c, Operation *op,
-                          Collective collective) {
+static Value buildCollectiveCall(EmulatorConverter &c, Operation *op,
+                                 Collective collective) {
   ImplicitLocOpBuilder &builder = c.builder;
   SmallVector<Value> operands = op->getOperands();
   if (isa<NVVM::ReduxOp>(op))
@@ -115,8 +115,12 @@ bool EmulatorConverter::convertCollective(Operation *op) {
   if (special != std::end(emulator::kRegisters))
     result = call("gmemEmuRegister", builder.getI32Type(),
                   i32(special - emulator::kRegisters));
+  else if (auto intrinsic = dyn_cast<LLVM::CallIntrinsicOp>(op);
+           intrinsic && intrinsic.getIntrin() == emulator::kActiveMask)
+    result =
+        call("gmemEmuActiveMask", builder.getI32Type(), i32(sites.add(op)));
   else if (std::optional<Collective> collective = getCollective(op))
-    result = buildMeeting(*this, op, *collective);
+    result = buildCollectiveCall(*this, op, *collective);
   else if (isa<NVVM::Barrier0Op, NVVM::BarrierOp>(op) &&
            op->getNumOperands() == 0)
     buildBarrier(*this, op);

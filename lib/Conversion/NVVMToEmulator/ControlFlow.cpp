@@ -4,10 +4,19 @@
 //
 //===----------------------------------------------------------------------===//
 //
+// This file adds the calls by which the emulator watches loops and the stack.
+//
 // ptxas sizes a kernel's stack exactly, unless a function is recursive or a
-// buffer's size is known only at run time. Those take from a small stack of the
-// driver's, and a thread that overruns it writes over other memory. So the
-// emulator counts what each such call and buffer takes.
+// buffer's size is known only at run time. Those take from a small stack that
+// the driver provides, and a thread that overruns it writes over other memory.
+// So the emulator counts what each such call and buffer takes:
+//
+//   %before = gmemEmuGrowStack(the estimated bytes of the frame)
+//   llvm.call @f
+//   gmemEmuRestoreStack(%before)
+//
+// Each backward branch calls `gmemEmuTick`, so that an endless loop can be
+// interrupted.
 //
 //===----------------------------------------------------------------------===//
 

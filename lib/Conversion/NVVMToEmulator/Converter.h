@@ -36,7 +36,8 @@ struct EmulatorConverter {
   /// What PTX's `max` or `min` gives, which puts -0 below +0.
   Value buildExtremum(bool isMax, Value a, Value b);
 
-  /// Calls a function of Interface.h. `result` is null if it returns nothing.
+  /// Calls a function of EmulatorInterface.h. `result` is null if it returns
+  /// nothing.
   Value call(StringRef name, Type result, ValueRange arguments);
 
   Value i32(int64_t value) {
@@ -57,6 +58,9 @@ struct EmulatorConverter {
   int numInstructions = 0;
   bool hasReadOnlyLoads = false;
 };
+
+/// Whether `op` calls a function or an intrinsic that the host computes.
+bool hasStandIn(Operation *op);
 
 } // namespace mlir::gmem
 

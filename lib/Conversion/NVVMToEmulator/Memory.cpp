@@ -3,9 +3,22 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// Each access becomes a call that checks it, and then the host's own load or
+// store. A predicated instruction needs no branch: if it is off, the check is
+// of no bytes, and the access goes to a temporary on the stack.
+//
+//   gmem.ld %a if %c, with a fill
+//
+//   gmemEmuAccess(site, %a, %c ? bytes : 0)
+//   %v = load (%c ? %a : temporary)
+//   result = %c ? %v : fill
+//
+//===----------------------------------------------------------------------===//
 
 #include "Converter.h"
 
+#include "gmem/Target/Hardware.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -56,7 +69,8 @@ static Value checkInstruction(EmulatorConverter &c, Op op, unsigned bytes,
   Value size = c.i32(bytes);
   if (Value on = op.getCondition()) {
     size = LLVM::SelectOp::create(builder, on, size, c.i32(0));
-    pointer = LLVM::SelectOp::create(builder, on, pointer, c.getTemporary(32));
+    pointer = LLVM::SelectOp::create(builder, on, pointer,
+                                     c.getTemporary(Hardware::kAccess256Bytes));
   }
   std::optional<int> site = c.sites.getMark(op);
   c.call("gmemEmuAccess", {},
@@ -94,10 +108,13 @@ static void convertStore(EmulatorConverter &c, StOp op) {
   if (op.getBytes() < 4)
     words[0] = LLVM::TruncOp::create(
         c.builder, c.builder.getIntegerType(8 * op.getBytes()), words[0]);
-  storeAll(c.builder, checkInstruction(c, op, op.getBytes(), kWrites), words);
+  unsigned flags =
+      op->hasAttr(GMemDialect::kJointAttrName) ? kWrites | kJoint : kWrites;
+  storeAll(c.builder, checkInstruction(c, op, op.getBytes(), flags), words);
 }
 
-/// A prefetch that no prefetch asked for is the compiler's, ahead of a store.
+/// A prefetch whose site is not a `gmem.prefetch` was added by the compiler
+/// ahead of a store, so it is checked against that store's request.
 static void convertPrefetch(EmulatorConverter &c, PfOp op) {
   std::optional<int> site = c.sites.getMark(op);
   bool isAhead =
@@ -131,8 +148,13 @@ static void checkPlain(EmulatorConverter &c, Op op, Value pointer, Type type,
     flags |= kAnySpace;
   if (space == NVVM::NVVMMemorySpace::Shared)
     flags |= kSharedOnly;
+  // The compare-and-swap loop of a `gmem.atomic` is held to its request.
+  std::optional<int> site = c.sites.getMark(op);
+  if (site && flags & kPolls)
+    flags |= kRequested;
   c.call("gmemEmuAccess", {},
-         {c.i32(c.sites.add(op)), c.i32(c.numInstructions++),
+         {c.i32(flags & kRequested ? *site : c.sites.add(op)),
+          c.i32(c.numInstructions++),
           LLVM::PtrToIntOp::create(c.builder, c.builder.getI64Type(), pointer),
           c.i32(bytes), c.i32(op.getAlignment().value_or(isScalar ? bytes : 1)),
           c.i32(flags)});
@@ -178,11 +200,76 @@ static void convertFloatAtomic(EmulatorConverter &c, LLVM::AtomicRMWOp op) {
   op.erase();
 }
 
+static LLVM::AtomicBinOp getOperation(AtomOp op) {
+  using Kind = AtomicKind;
+  using Op = LLVM::AtomicBinOp;
+  static constexpr std::pair<Kind, Op> kOperations[] = {
+      {Kind::Add, Op::add},      {Kind::MinUI, Op::umin},
+      {Kind::MinSI, Op::min},    {Kind::MinNumF, Op::fmin},
+      {Kind::MaxUI, Op::umax},   {Kind::MaxSI, Op::max},
+      {Kind::MaxNumF, Op::fmax}, {Kind::And, Op::_and},
+      {Kind::Or, Op::_or},       {Kind::Xor, Op::_xor},
+      {Kind::Assign, Op::xchg}};
+  if (op.getKind() == Kind::Add && isa<FloatType>(op.getElement()))
+    return Op::fadd;
+  return llvm::find_if(kOperations,
+                       [&](auto entry) { return entry.first == op.getKind(); })
+      ->second;
+}
+
+/// Becomes one of the host's atomics for each element.
+static void convertAtom(EmulatorConverter &c, AtomOp op) {
+  ImplicitLocOpBuilder &builder = c.builder;
+  Value pointer = checkInstruction(
+      c, op, op.getBytes(),
+      kWrites | kPolls | (op.getShared() ? kAnySpace | kSharedOnly : 0));
+  unsigned bits = 8 * getElementBytes(op.getElement());
+  Type integer = builder.getIntegerType(bits);
+  Type type =
+      isa<FloatType>(op.getElement()) && op.getKind() != AtomicKind::Assign
+          ? op.getElement()
+          : integer;
+  size_t position = 0;
+  for (auto [i, word] : llvm::enumerate(op.getWords())) {
+    Type wide = word.getType();
+    Value zero = LLVM::ZeroOp::create(builder, wide);
+    Value old = zero;
+    unsigned used = std::min(wide.getIntOrFloatBitWidth(), 8 * op.getBytes());
+    for (int64_t at = 0; at < used; at += bits) {
+      Value shift = LLVM::ConstantOp::create(builder, wide, at);
+      Value value = LLVM::LShrOp::create(builder, word, shift);
+      if (wide != integer)
+        value = LLVM::TruncOp::create(builder, integer, value);
+      auto update = LLVM::AtomicRMWOp::create(
+          builder, getOperation(op),
+          advance(builder, pointer, integer, position++),
+          LLVM::BitcastOp::create(builder, type, value),
+          LLVM::AtomicOrdering::seq_cst);
+      value = LLVM::BitcastOp::create(builder, integer, update);
+      if (wide != integer)
+        value = LLVM::ZExtOp::create(builder, wide, value);
+      old = LLVM::OrOp::create(builder, old,
+                               LLVM::ShlOp::create(builder, value, shift));
+      OpBuilder::InsertionGuard guard(builder);
+      builder.setInsertionPoint(update);
+      convertFloatAtomic(c, update);
+    }
+    if (op.getCondition())
+      old = LLVM::SelectOp::create(builder, op.getCondition(), old, zero);
+    if (!op.getOld().empty())
+      op.getOld()[i].replaceAllUsesWith(old);
+  }
+}
+
 bool EmulatorConverter::convertMemoryOp(Operation *op) {
   bool isHandled = true;
   llvm::TypeSwitch<Operation *>(op)
       .Case([&](LdOp op) { convertLoad(*this, op); })
       .Case([&](StOp op) { convertStore(*this, op); })
+      .Case([&](AtomOp op) { convertAtom(*this, op); })
+      .Case([&](FenceOp) {
+        LLVM::FenceOp::create(builder, LLVM::AtomicOrdering::seq_cst);
+      })
       .Case([&](PfOp op) { convertPrefetch(*this, op); })
       .Case([&](RequestOp op) { convertRequest(*this, op); })
       .Case([&](PolicyOp op) {

@@ -3,9 +3,24 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// The emulator runs a kernel as host code. This pass keeps the kernel's LLVM
+// ops, and replaces what only a GPU has by calls of the functions in
+// EmulatorInterface.h:
+//
+//   gmem.ld, gmem.st           a check, then a load or store   Memory.cpp
+//   shuffles, votes, barriers  a call that waits for others    Collectives.cpp
+//   conversions, min and max   what a GPU would compute        Arithmetic.cpp
+//   shared globals             offsets in the block's memory   here
+//
+// Each check names a *site*, which is an entry in the module's table of op
+// names and source locations, so that a fault is reported at the user's line.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Converter.h"
 #include "gmem/Conversion/Passes.h"
+#include "gmem/Support/MemorySpace.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -162,7 +177,7 @@ static void convertGlobals(EmulatorConverter &c, gpu::GPUModuleOp module) {
     return c.layout.getTypeSize(global.getType());
   };
   for (auto global : module.getOps<LLVM::GlobalOp>()) {
-    if (global.getAddrSpace() != 3) {
+    if (global.getAddrSpace() != Space::Shared) {
       global.setLinkage(LLVM::Linkage::External);
       others.append(
           global.getName(),

@@ -10,8 +10,9 @@
 #include "Bounds.h"
 #include "Sites.h"
 #include "gmem/Conversion/Passes.h"
-#include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Support/Words.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -32,16 +33,17 @@ static SmallVector<Value> getFields(ImplicitLocOpBuilder &builder,
     return Int::constant(builder, i64, value);
   };
   int64_t bytes = op.getElementBytes();
-  auto layout = op->getAttrOfType<warp::LayoutAttr>("layout");
+  auto tile = dyn_cast<warp::TileOpInterface>(*op);
   RunOffsets offsets = op.getRunOffsets();
   SmallVector<IndexBound> bounds;
   if (!offsets && !op->hasAttr(GMemDialect::kCrossesRowsAttrName))
     bounds = buildBounds(builder, op.getBase(), op.getIndices());
-  bool isStriped = layout && layout.getValue() == warp::Layout::Striped;
+  bool isStriped = tile && tile.getTileLayout().isStriped();
+  uint32_t flags = uint32_t{isStriped} | uint32_t{isShared(op)} << 16;
   SmallVector<Value> fields;
   for (int64_t field : std::initializer_list<int64_t>{
            bytes, op.getLength(), op.getRunLength(), op.getNumLanes(),
-           static_cast<int64_t>(llvm::Make_64(bounds.size(), isStriped)),
+           static_cast<int64_t>(llvm::Make_64(bounds.size(), flags)),
            static_cast<int64_t>(op.getAlignment().value_or(1)),
            op.getBase().getType().getRank(), !!offsets, !!op.getMask()})
     fields.push_back(number(field));

@@ -7,7 +7,7 @@
 #ifndef GMEM_CONVERSION_NVVMTOEMULATOR_SITES_H
 #define GMEM_CONVERSION_NVVMTOEMULATOR_SITES_H
 
-#include "gmem/Runtime/Emulator/Interface.h"
+#include "gmem/Target/Host/EmulatorInterface.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Builders.h"
 

@@ -8,14 +8,19 @@
 // gives anything at all on a GPU. That is harmless while the value is thrown
 // away, as a reduction with `valid` does:
 //
-//     lane          0    1    2    (3 has exited)
-//     shuffle down  b    c    ?
-//     select        a+b  b+c  c    the ? is not picked
+//   lane           0     1     2     (3 has exited)
+//   value          a     b     c
+//   shuffle down   b     c     ?
+//   select         a+b   b+c   c     the ? is not picked
 //
-// So each value that may come from a shuffle gets a companion, its origin (see
-// Interface.h), which follows it through arithmetic, selects, branches,
-// calls and other shuffles. The emulator stops where an undefined value is
-// stored, decides a branch, or goes to any other op with an effect.
+// So this file adds *taint tracking*. Each value that may come from a shuffle
+// gets a companion i32, its *taint*. That is zero if the value is defined, and
+// otherwise names the shuffle and the absent lane. (EmulatorInterface.h calls
+// it the origin.) The taint follows the value through arithmetic, selects,
+// branches, calls and other shuffles.
+//
+// The emulator stops where a tainted value is stored, decides a branch, or goes
+// to any other op with an effect.
 //
 //===----------------------------------------------------------------------===//
 
@@ -29,27 +34,27 @@ using namespace mlir;
 using namespace mlir::gmem;
 
 namespace {
-class Tracker {
+class TaintTracker {
 public:
-  Tracker(EmulatorConverter &c, SymbolTable &symbols)
+  TaintTracker(EmulatorConverter &c, SymbolTable &symbols)
       : c(c), builder(c.builder), symbols(symbols) {}
 
   void run(LLVM::LLVMFuncOp function);
 
 private:
-  void findSuspects(LLVM::LLVMFuncOp function);
-  /// The origin of `value`, which is zero for one that is not suspect.
-  Value getOrigin(Value value) {
-    Value origin = origins.lookup(value);
-    return origin ? origin : c.i32(0);
+  void findMayBeTainted(LLVM::LLVMFuncOp function);
+  /// The taint of `value`, or zero if it cannot be tainted.
+  Value getTaint(Value value) {
+    Value taint = taints.lookup(value);
+    return taint ? taint : c.i32(0);
   }
-  /// The origin of one of `values` that is undefined, or null if none can be.
+  /// The taint of one of `values` that is undefined, or null if none can be.
   Value merge(ValueRange values);
-  Value onlyIf(Value condition, Value origin) {
-    return LLVM::SelectOp::create(builder, condition, origin, c.i32(0));
+  Value onlyIf(Value condition, Value taint) {
+    return LLVM::SelectOp::create(builder, condition, taint, c.i32(0));
   }
-  void checkUse(Operation *op, Value origin);
-  Value computeOrigin(Operation *op);
+  void checkUse(Operation *op, Value taint);
+  Value computeTaint(Operation *op);
   void visit(Operation *op);
   /// Whether `op` calls a function of the module, which is tracked as well.
   bool isTrackedCall(Operation *op);
@@ -60,13 +65,15 @@ private:
   ImplicitLocOpBuilder &builder;
   SymbolTable &symbols;
   /// The values that may be undefined.
-  DenseSet<Value> suspects;
-  DenseMap<Value, Value> origins;
+  DenseSet<Value> mayBeTainted;
+  DenseMap<Value, Value> taints;
 };
 } // namespace
 
 /// Whether an op only computes its results from its operands.
 static bool onlyComputes(Operation *op) {
+  if (hasStandIn(op))
+    return true;
   return !op->hasTrait<OpTrait::IsTerminator>() && isMemoryEffectFree(op) &&
          isa<LLVM::LLVMDialect, GMemDialect>(op->getDialect());
 }
@@ -110,7 +117,7 @@ static SmallVector<std::pair<Value, int64_t>> unpack(LLVM::CallOp call) {
   return fields;
 }
 
-bool Tracker::isTrackedCall(Operation *op) {
+bool TaintTracker::isTrackedCall(Operation *op) {
   auto call = dyn_cast<LLVM::CallOp>(op);
   if (!call || !call.getCallee())
     return call != nullptr;
@@ -118,28 +125,30 @@ bool Tracker::isTrackedCall(Operation *op) {
   return callee && !callee.isExternal();
 }
 
-void Tracker::pass(ValueRange values) {
+void TaintTracker::pass(ValueRange values) {
   for (auto [i, value] : llvm::enumerate(values))
-    c.call("gmemEmuPassOrigin", {}, {c.i32(i), getOrigin(value)});
+    c.call("gmemEmuPassOrigin", {}, {c.i32(i), getTaint(value)});
 }
 
-void Tracker::take(Value value, int64_t slot) {
-  origins[value] =
+void TaintTracker::take(Value value, int64_t slot) {
+  taints[value] =
       c.call("gmemEmuTakeOrigin", builder.getI32Type(), c.i32(slot));
 }
 
-void Tracker::findSuspects(LLVM::LLVMFuncOp function) {
+void TaintTracker::findMayBeTainted(LLVM::LLVMFuncOp function) {
   SmallVector<Value> pending;
   auto add = [&](ValueRange values) {
     for (Value value : values)
-      if (suspects.insert(value).second)
+      if (mayBeTainted.insert(value).second)
         pending.push_back(value);
   };
-  // A tile has been checked for all its lanes.
+  // The shuffles of a tile are exempt, since the emulator has checked that all
+  // its lanes are there.
   function.walk([&](NVVM::ShflOp op) {
     StringRef source = c.sites.getSourceName(op);
     if (source != warp::LoadOp::getOperationName() &&
-        source != warp::StoreOp::getOperationName())
+        source != warp::StoreOp::getOperationName() &&
+        source != warp::AtomicOp::getOperationName())
       add(op.getRes());
   });
   if (!isKernel(function))
@@ -163,29 +172,29 @@ void Tracker::findSuspects(LLVM::LLVMFuncOp function) {
     }
 }
 
-Value Tracker::merge(ValueRange values) {
+Value TaintTracker::merge(ValueRange values) {
   llvm::SmallSetVector<Value, 4> distinct;
   for (Value value : values)
-    if (Value origin = origins.lookup(value))
-      distinct.insert(origin);
+    if (Value taint = taints.lookup(value))
+      distinct.insert(taint);
   Value merged;
-  for (Value origin : distinct)
-    merged = merged ? LLVM::UMaxOp::create(builder, merged, origin) : origin;
+  for (Value taint : distinct)
+    merged = merged ? LLVM::UMaxOp::create(builder, merged, taint) : taint;
   return merged;
 }
 
-void Tracker::checkUse(Operation *op, Value origin) {
-  if (origin)
-    c.call("gmemEmuUse", {}, {c.i32(c.sites.add(op)), origin});
+void TaintTracker::checkUse(Operation *op, Value taint) {
+  if (taint)
+    c.call("gmemEmuUse", {}, {c.i32(c.sites.add(op)), taint});
 }
 
-Value Tracker::computeOrigin(Operation *op) {
+Value TaintTracker::computeTaint(Operation *op) {
   auto select = dyn_cast<LLVM::SelectOp>(op);
   if (select && select.getCondition().getType().isInteger(1)) {
-    Value first = getOrigin(select.getTrueValue());
+    Value first = getTaint(select.getTrueValue());
     Value picked = LLVM::SelectOp::create(builder, select.getCondition(), first,
-                                          getOrigin(select.getFalseValue()));
-    Value own = origins.lookup(select.getCondition());
+                                          getTaint(select.getFalseValue()));
+    Value own = taints.lookup(select.getCondition());
     return own ? LLVM::UMaxOp::create(builder, own, picked) : picked;
   }
   Value merged = merge(op->getOperands());
@@ -193,7 +202,7 @@ Value Tracker::computeOrigin(Operation *op) {
   if (merged && isa<LLVM::AndOp, LLVM::OrOp>(op) &&
       op->getResult(0).getType().isInteger(1))
     for (Value operand : op->getOperands()) {
-      if (origins.contains(operand))
+      if (taints.contains(operand))
         continue;
       return isa<LLVM::AndOp>(op)
                  ? onlyIf(operand, merged)
@@ -202,45 +211,48 @@ Value Tracker::computeOrigin(Operation *op) {
   return merged;
 }
 
-void Tracker::visit(Operation *op) {
+void TaintTracker::visit(Operation *op) {
   builder.setInsertionPoint(op);
   builder.setLoc(op->getLoc());
-  bool isSuspect = op->getNumResults() && suspects.contains(op->getResult(0));
-  auto setOrigin = [&](Value origin) {
+  bool needsTaint =
+      op->getNumResults() && mayBeTainted.contains(op->getResult(0));
+  auto setTaint = [&](Value taint) {
     for (Value result : op->getResults())
-      if (origin)
-        origins[result] = origin;
+      if (taint)
+        taints[result] = taint;
   };
   // A predicated instruction uses its other operands only if it is on.
   auto checkPredicated = [&](Value condition, ValueRange operands) {
-    Value origin = merge(operands);
-    checkUse(op, origin && condition ? onlyIf(condition, origin) : origin);
-    checkUse(op, origins.lookup(condition));
+    Value taint = merge(operands);
+    checkUse(op, taint && condition ? onlyIf(condition, taint) : taint);
+    checkUse(op, taints.lookup(condition));
   };
 
   if (auto shuffle = dyn_cast<NVVM::ShflOp>(op)) {
     checkUse(op, merge({shuffle.getThreadMask(), shuffle.getOffset()}));
-    if (Value sent = origins.lookup(shuffle.getVal()))
+    if (Value sent = taints.lookup(shuffle.getVal()))
       c.call("gmemEmuSendOrigin", {}, sent);
     builder.setInsertionPointAfter(op);
-    if (isSuspect)
-      setOrigin(c.call("gmemEmuReceiveOrigin", builder.getI32Type(), {}));
+    if (needsTaint)
+      setTaint(c.call("gmemEmuReceiveOrigin", builder.getI32Type(), {}));
   } else if (auto load = dyn_cast<LdOp>(op)) {
     checkPredicated(load.getCondition(), load.getAddress());
     if (Value fill = merge(load.getFill()))
-      setOrigin(
+      setTaint(
           LLVM::SelectOp::create(builder, load.getCondition(), c.i32(0), fill));
   } else if (auto store = dyn_cast<StOp>(op)) {
     checkPredicated(store.getCondition(), op->getOperands());
+  } else if (auto atom = dyn_cast<AtomOp>(op)) {
+    checkPredicated(atom.getCondition(), op->getOperands());
   } else if (auto branch = dyn_cast<BranchOpInterface>(op)) {
     if (op->getNumSuccessors() > 1)
-      checkUse(op, origins.lookup(op->getOperand(0)));
+      checkUse(op, taints.lookup(op->getOperand(0)));
     for (auto [i, next] : llvm::enumerate(op->getSuccessors())) {
       SuccessorOperands passed = branch.getSuccessorOperands(i);
       SmallVector<Value> more;
       for (unsigned j = 0; j < passed.size(); ++j)
-        if (suspects.contains(next->getArgument(j)))
-          more.push_back(getOrigin(passed[j]));
+        if (mayBeTainted.contains(next->getArgument(j)))
+          more.push_back(getTaint(passed[j]));
       passed.append(more);
     }
   } else if (isTrackedCall(op)) {
@@ -252,15 +264,15 @@ void Tracker::visit(Operation *op) {
   } else if (auto end = dyn_cast<LLVM::ReturnOp>(op); end && end.getArg()) {
     pass(unpack(end));
   } else if (onlyComputes(op)) {
-    if (isSuspect)
-      setOrigin(computeOrigin(op));
+    if (needsTaint)
+      setTaint(computeTaint(op));
   } else if (!isa<RequestOp, ExpectOp, PfOp>(op)) {
     checkUse(op, merge(op->getOperands()));
   }
 }
 
-void Tracker::run(LLVM::LLVMFuncOp function) {
-  findSuspects(function);
+void TaintTracker::run(LLVM::LLVMFuncOp function) {
+  findMayBeTainted(function);
   SmallVector<Operation *> ops;
   for (Block *block : getBlocksSortedByDominance(function.getBody()))
     llvm::append_range(ops, llvm::make_pointer_range(*block));
@@ -268,12 +280,12 @@ void Tracker::run(LLVM::LLVMFuncOp function) {
   builder.setLoc(function.getLoc());
   for (Block &block : function.getBody())
     for (BlockArgument argument : llvm::to_vector(block.getArguments())) {
-      if (!suspects.contains(argument))
+      if (!mayBeTainted.contains(argument))
         continue;
       if (block.isEntryBlock())
         take(argument, argument.getArgNumber());
       else
-        origins[argument] =
+        taints[argument] =
             block.addArgument(builder.getI32Type(), argument.getLoc());
     }
   for (Operation *op : ops)
@@ -287,5 +299,5 @@ void EmulatorConverter::trackUndefinedValues(gpu::GPUModuleOp module) {
   SymbolTable symbols(module);
   for (auto function : llvm::to_vector(module.getOps<LLVM::LLVMFuncOp>()))
     if (!function.isExternal())
-      Tracker(*this, symbols).run(function);
+      TaintTracker(*this, symbols).run(function);
 }

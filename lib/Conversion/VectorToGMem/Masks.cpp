@@ -3,10 +3,26 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// A `vector` op has one kind of guard, a mask. A `gmem` op has three, of which
+// the mask is the dearest. This file looks at how a mask was made, and finds
+// the cheapest guards that mean the same:
+//
+//   made by                        elements      guard
+//   broadcast %c                   c c c c       if %c
+//   create_mask %n                 1 1 1 0       valid %n
+//   %i + step < broadcast %n       1 1 0 0       valid %n - %i
+//   anything else                  1 0 1 0       mask
+//
+// The `and` of two masks has the guards of both.
+//
+//===----------------------------------------------------------------------===//
 
 #include "Masks.h"
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
+#include "gmem/Support/Types.h"
+#include "gmem/Target/Hardware.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -22,14 +38,10 @@ using llvm::ConstantRange;
 /// Bounds the work on a long chain of arithmetic, or on a wide tree of it.
 static constexpr unsigned kMaxDepth = 8;
 
-static unsigned getBits(Type type) {
-  return type.isIndex() ? 64 : type.getIntOrFloatBitWidth();
-}
-
 /// The range of an integer on an NVIDIA GPU, whose grids are smaller than those
 /// that upstream's analysis allows for.
 static ConstantRange getRange(Value value, unsigned depth = 0) {
-  unsigned bits = getBits(value.getType());
+  unsigned bits = getElementBits(value.getType());
   auto below = [&](uint64_t end) {
     return ConstantRange(APInt(bits, 0), APInt(bits, end));
   };
@@ -44,9 +56,10 @@ static ConstantRange getRange(Value value, unsigned depth = 0) {
     return ConstantRange::getFull(bits);
   auto in = [&](unsigned i) { return getRange(op->getOperand(i), depth + 1); };
   if (isa<gpu::ThreadIdOp, gpu::BlockDimOp, gpu::LaneIdOp>(op))
-    return below(1025);
+    return below(Hardware::kMaxThreads + 1);
   if (isa<gpu::BlockIdOp, gpu::GridDimOp, gpu::GlobalIdOp>(op))
-    return below(uint64_t{1} << (isa<gpu::GlobalIdOp>(op) ? 41 : 31));
+    return below((Hardware::kMaxGrid[0] + 1) *
+                 (isa<gpu::GlobalIdOp>(op) ? Hardware::kMaxThreads : 1));
   if (isa<arith::AddIOp>(op))
     return in(0).add(in(1));
   if (isa<arith::MulIOp>(op))
@@ -85,7 +98,8 @@ static Value matchSequence(ImplicitLocOpBuilder &builder, Value vector,
                matchSequence(builder, op->getOperand(i), step, depth + 1));
   };
   if (isa<arith::IndexCastOp, arith::TruncIOp>(op) &&
-      getBits(getElementTypeOrSelf(op->getOperand(0))) >= getBits(element)) {
+      getElementBits(getElementTypeOrSelf(op->getOperand(0))) >=
+          getElementBits(element)) {
     Int first = in(0, step);
     return first.isNull() ? Value() : first.sext(element).get();
   }
@@ -100,8 +114,32 @@ static Value matchSequence(ImplicitLocOpBuilder &builder, Value vector,
   return lhs.isNull() || rhs.isNull() ? Value() : (lhs + rhs).get();
 }
 
-Value gmem::matchConsecutive(ImplicitLocOpBuilder &builder, Value vector) {
-  return matchSequence(builder, vector, 1);
+Value gmem::matchConsecutive(ImplicitLocOpBuilder &builder, Value offsets,
+                             ValueRange indices) {
+  Value first = matchSequence(builder, offsets, 1);
+  unsigned bits = getElementBits(offsets.getType());
+  int64_t length = countElements(offsets.getType());
+  if (!first || bits == 64)
+    return first;
+  if (!llvm::isIntN(bits, length))
+    return {};
+  // Narrow offsets are consecutive only if they do not wrap round. From near
+  // the start of a 1-D memref, one that had wrapped would be out of bounds.
+  std::optional<int64_t> start = getConstantIntValue(indices.back());
+  auto sum = offsets.getDefiningOp<arith::AddIOp>();
+  bool cannotWrap =
+      (indices.size() == 1 && start &&
+       *start <= llvm::maxIntN(bits) - length) ||
+      (sum && sum.hasNoSignedWrap() &&
+       llvm::any_of(sum->getOperands(),
+                    [&](Value term) {
+                      DenseIntElementsAttr steps;
+                      return matchPattern(term, m_Constant(&steps)) &&
+                             (*steps.begin()).isZero() && !steps.isSplat();
+                    })) ||
+      getRange(first).signedAddMayOverflow(APInt(bits, length - 1)) ==
+          ConstantRange::OverflowResult::NeverOverflows;
+  return cannotWrap ? first : Value();
 }
 
 /// The number of leading elements for which `sequence < bound` holds, if no
@@ -123,7 +161,7 @@ static Value countBelow(ImplicitLocOpBuilder &builder, arith::CmpIOp compare,
     return {};
 
   int64_t length = cast<VectorType>(compare.getType()).getNumElements();
-  unsigned bits = getBits(first.getType());
+  unsigned bits = getElementBits(first.getType());
   if (bits > 64 || !llvm::isIntN(bits, length))
     return {};
   ConstantRange last(APInt(bits, length - 1));

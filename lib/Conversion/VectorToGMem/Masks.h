@@ -18,8 +18,10 @@ Guards analyzeMask(ImplicitLocOpBuilder &builder, Value mask, Value position);
 /// Guards that allow what both `lhs` and `rhs` do.
 Guards intersect(ImplicitLocOpBuilder &builder, Guards lhs, const Guards &rhs);
 
-/// If the elements of an integer `vector` are consecutive, builds the first.
-Value matchConsecutive(ImplicitLocOpBuilder &builder, Value vector);
+/// If the `offsets` of a gather or scatter at `indices` are consecutive, builds
+/// the first.
+Value matchConsecutive(ImplicitLocOpBuilder &builder, Value offsets,
+                       ValueRange indices);
 
 } // namespace mlir::gmem
 

@@ -3,12 +3,31 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// To *raise* an op is to replace it by one that says more. This pass raises
+// upstream's accesses to global memory to `gmem` ops, which the legalizer can
+// then make wide:
+//
+//   vector.load, maskedload, transfer_read       gmem.load
+//   vector.store, maskedstore, transfer_write    gmem.store
+//   vector.gather, scatter                       gmem.gather, gmem.scatter
+//     with consecutive offsets                   gmem.load, gmem.store
+//   nontemporal memref.load, memref.store        gmem.load, gmem.store
+//   affine.vector_load, vector_store             gmem.load, gmem.store
+//   memref.prefetch                              gmem.prefetch
+//
+// Masks.cpp turns masks into guards. A vector access that cannot be raised
+// stays, and gets a remark that says why unless its memory is shared or
+// private.
+//
+//===----------------------------------------------------------------------===//
 
+#include "Atomics.h"
 #include "Masks.h"
 #include "gmem/Analysis/MemoryOrigin.h"
 #include "gmem/Conversion/Passes.h"
-#include "gmem/Dialect/GMem/Transforms/Greedy.h"
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Greedy.h"
+#include "gmem/Support/Int.h"
 #include "gmem/Target/Limits.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -66,8 +85,8 @@ struct Access {
     return hints;
   }
 
-  /// Upstream's alignment is a lower bound, which should not stop a run-time
-  /// test for more, as `alignment` would.
+  /// Upstream's `alignment` is only a lower bound, so it is recorded as proven.
+  /// As gmem's `alignment`, it would rule out a run-time test for more.
   LogicalResult replaceBy(AccessOpInterface access) {
     if (auto alignment = op->getAttrOfType<IntegerAttr>("alignment"))
       access.setProvenAttr(
@@ -189,8 +208,8 @@ static LogicalResult raiseIndexed(Op op, PatternRewriter &rewriter) {
   Value data = flatten(op->getOperands().back());
   Value offsets = flatten(op.getIndices());
   Value first;
-  if (type.getRank() == 1 && getElementBytes(offsetType) == 8)
-    first = matchConsecutive(builder, offsets);
+  if (type.getRank() == 1 && getElementBytes(offsetType))
+    first = matchConsecutive(builder, offsets, access.indices);
   if (first) {
     access.indices.back() =
         Int(builder, access.indices.back()) + Int(builder, first).toIndex();
@@ -275,6 +294,21 @@ static void remarkOnLeftover(Operation *op) {
 namespace {
 struct ConvertVectorToGMemPass
     : gmem::impl::ConvertVectorToGMemPassBase<ConvertVectorToGMemPass> {
+  using Base::Base;
+
+  /// Patterns cannot tell the pass what they made. So the user's own accesses
+  /// carry the mark while they run, and then all others do.
+  void toggleMarks(FunctionOpInterface function) {
+    if (!mark)
+      return;
+    function.walk([](Operation *op) {
+      if (isa<LoadOp, StoreOp>(op) &&
+          !op->removeAttr(GMemDialect::kRaisedAttrName))
+        op->setAttr(GMemDialect::kRaisedAttrName,
+                    UnitAttr::get(op->getContext()));
+    });
+  }
+
   LogicalResult initialize(MLIRContext *context) override {
     RewritePatternSet raising(context);
     populateVectorToGMemPatterns(raising);
@@ -287,6 +321,8 @@ struct ConvertVectorToGMemPass
       return signalPassFailure();
     // Kernels with nothing to raise are left exactly as they were written.
     for (auto function : getOperation().getOps<FunctionOpInterface>()) {
+      lowerAffineAccesses(function);
+      raiseAtomics(function);
       WalkResult found = function.walk([](Operation *op) {
         return WalkResult(failure(
             !isMemoryEffectFree(op) &&
@@ -295,8 +331,16 @@ struct ConvertVectorToGMemPass
       });
       if (!found.wasInterrupted())
         continue;
+      toggleMarks(function);
       rewriteDeviceCode(function, patterns);
-      function.walk(remarkOnLeftover);
+      toggleMarks(function);
+      // The copy for strides other than 1 is not worth a remark.
+      DenseSet<Location> raised;
+      function.walk([&](AccessOpInterface op) { raised.insert(op.getLoc()); });
+      function.walk([&](Operation *op) {
+        if (!raised.contains(op->getLoc()))
+          remarkOnLeftover(op);
+      });
     }
   }
 
