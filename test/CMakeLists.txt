@@ -11,6 +11,15 @@ add_custom_target(check-gmem
   USES_TERMINAL)
 add_dependencies(check-gmem gmem-opt gmem-runner gmem-lsp-server
   gmem_cuda_runtime GMemCAPI GMemPlugin)
+
+find_package(GTest CONFIG)
+if(GTest_FOUND)
+  add_executable(gmem-unit-tests Unit/Plans.cpp Unit/Released.cpp)
+  target_link_libraries(gmem-unit-tests PRIVATE GMemPipelines GTest::gtest_main)
+  set_target_properties(gmem-unit-tests PROPERTIES
+    RUNTIME_OUTPUT_DIRECTORY ${LLVM_RUNTIME_OUTPUT_INTDIR})
+  add_dependencies(check-gmem gmem-unit-tests)
+endif()
 if(TARGET gmem-python)
   add_dependencies(check-gmem gmem-python)
 endif()

@@ -52,6 +52,8 @@ config.substitutions += [
     ("%build", f'"{build}"'),
 ]
 config.available_features.add(device)
+if os.path.exists(os.path.join(build, "bin", "gmem-unit-tests")):
+    config.available_features.add("unit-tests")
 if shutil.which("nvcc"):
     config.available_features.add("nvcc")
 # A bundle has the tools, but neither MLIR nor a C++ build.

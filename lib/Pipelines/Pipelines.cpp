@@ -12,6 +12,7 @@
 #include "gmem/Target/Chip.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Conversion/FuncToLLVM/ConvertFuncToLLVMPass.h"
 #include "mlir/Conversion/GPUCommon/GPUCommonPass.h"
 #include "mlir/Conversion/NVGPUToNVVM/NVGPUToNVVM.h"
 #include "mlir/Conversion/NVVMToLLVM/NVVMToLLVM.h"
@@ -34,22 +35,41 @@ static bool isForEmulator(const PipelineOptions &options) {
 }
 
 static void addCleanup(OpPassManager &pm) {
-  pm.addPass(createCanonicalizerPass());
+  // Workaround (MLIR 22.1): this pattern gives a wrong value to an `scf.while`
+  // that hands one result of an `scf.if` on twice. Clang and GCC name it
+  // differently.
+  const std::string wrong[] = {"(anonymous namespace)::WhileMoveIfDown",
+                               "{anonymous}::WhileMoveIfDown"};
+  GreedyRewriteConfig config;
+  config.setUseTopDownTraversal().setRegionSimplificationLevel(
+      GreedySimplifyRegionLevel::Normal);
+  pm.addPass(createCanonicalizerPass(config, wrong));
   pm.addPass(createCSEPass());
 }
 
 void gmem::buildLegalizationPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
-  pm.addPass(createGMemPreparePass({options.chip}));
+  pm.addPass(createGMemPreparePass({options.chip, options.features}));
   OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(createGMemResolveInlinePtxPass({isForEmulator(options)}));
   device.addPass(createGMemNarrowFloatsPass());
   device.addPass(createGMemDefineArithmeticPass());
   device.addPass(createGMemPlaceAllocationsPass());
-  if (options.raise)
-    device.addPass(createConvertVectorToGMemPass());
+  if (options.raise) {
+    device.addPass(createGMemVersionStridesPass());
+    device.addPass(createConvertVectorToGMemPass({/*mark=*/true}));
+  }
   device.addPass(createGMemLowerVectorAccessesPass());
   device.addPass(createConvertGPUToWarpPass());
+  if (options.raise) {
+    device.addPass(createGMemAddFastPathsPass());
+    device.addPass(createGMemReuseAccessesPass());
+    device.addPass(createGMemMergeAccessesPass());
+    device.addPass(createGMemHoistAccessesPass());
+  }
   device.addPass(createGMemUnrollLoadsPass());
+  if (options.raise)
+    device.addPass(createGMemBoundRegistersPass());
   if (isForEmulator(options))
     device.addPass(createGMemRecordRequestsPass());
   device.addPass(createGMemFoldViewsPass());
@@ -59,7 +79,12 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   if (isForEmulator(options))
     device.addPass(createGMemAddChecksPass({options.narrowIndex}));
   device.addPass(createGMemClusterLoadsPass());
+  device.addPass(warp::createWarpPlanPass());
+  device.addPass(warp::createWarpAllocatePass());
+  device.addPass(warp::createWarpSynchronizePass());
   device.addPass(warp::createWarpExpandPass());
+  if (options.raise)
+    device.addPass(warp::createWarpRealignStoresPass());
   addCleanup(device);
   device.addPass(createGMemLegalizePass());
 }
@@ -92,7 +117,10 @@ void gmem::buildDevicePipeline(OpPassManager &pm,
 void gmem::buildLowerToNVVMPipeline(OpPassManager &pm,
                                     const PipelineOptions &options) {
   buildDevicePipeline(pm, options);
-  pm.addPass(createGMemModuleToBinaryPass({options.format}));
+  pm.addPass(
+      createGMemModuleToBinaryPass({options.format, options.ptxasOptions}));
+  pm.addPass(createGMemInlineAsyncPass());
+  pm.addPass(createConvertNVGPUToNVVMPass());
   pm.addPass(createGMemPrepareHostPass());
   pm.addPass(createConvertVectorToSCFPass());
   pm.addPass(memref::createExpandStridedMetadataPass());
@@ -100,10 +128,28 @@ void gmem::buildLowerToNVVMPipeline(OpPassManager &pm,
   pm.addPass(arith::createArithExpandOpsPass());
   pm.addPass(createSCFToControlFlowPass());
   pm.addPass(createConvertVectorToLLVMPass());
+  // In upstream's pipeline too, functions keep their descriptors.
+  if (options.hostBarePointers)
+    pm.addPass(createConvertFuncToLLVMPass());
   GpuToLLVMConversionPassOptions host;
+  host.hostBarePtrCallConv = options.hostBarePointers;
   host.kernelBarePtrCallConv = options.barePointers;
   pm.addPass(createGpuToLLVMConversionPass(host));
   pm.addPass(createReconcileUnrealizedCastsPass());
+}
+
+std::unique_ptr<Pass>
+gmem::createGMemLowerOpsPass(const GMemLowerOpsPassOptions &given) {
+  OpPassManager pm(ModuleOp::getOperationName());
+  PipelineOptions options;
+  options.chip = given.chip;
+  options.raise = given.raise;
+  buildLegalizationPipeline(pm, options);
+  OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(createGMemLowerUpstreamPass());
+  device.addPass(createConvertWarpToNVVMPass());
+  device.addPass(createConvertGMemToNVVMPass());
+  return createGMemKeepTargetsPass({{std::move(pm)}, given.ptx});
 }
 
 llvm::Error gmem::fitToDevice(PipelineOptions &options, StringRef chip,
@@ -123,24 +169,15 @@ llvm::Error gmem::fitToDevice(PipelineOptions &options, StringRef chip,
   return llvm::Error::success();
 }
 
-FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {
-  constexpr StringLiteral kNames[] = {"llvm", "ptx", "cubin", "emulator"};
-  const auto *found = llvm::find(kNames, name);
-  if (found == std::end(kNames))
-    return emitError(loc, "unknown format '")
-           << name << "'; use cubin, ptx, llvm or emulator";
-  return static_cast<OutputFormat>(found - kNames);
-}
-
 FailureOr<Output> gmem::emitKernels(ModuleOp module, OutputFormat format,
-                                    StringRef only) {
+                                    StringRef only, StringRef ptxasOptions) {
   SmallVector<Operation *> sources;
   module.walk([&](gpu::GPUModuleOp source) {
     if (only.empty() || source.getName() == only)
       sources.push_back(source);
   });
   if (!sources.empty())
-    return emit(sources, format);
+    return emit(sources, format, ptxasOptions);
   if (!only.empty())
     return emitError(module.getLoc(), "there is no gpu.module named '")
            << only << "'";

@@ -22,6 +22,7 @@
 #include "mlir/Conversion/UBToLLVM/UBToLLVM.h"
 #include "mlir/Conversion/VectorToLLVM/ConvertVectorToLLVM.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
+#include "mlir/Dialect/Async/IR/Async.h"
 #include "mlir/Dialect/Complex/IR/Complex.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -55,12 +56,13 @@ void gmem::registerDialects(DialectRegistry &registry) {
 
 void gmem::registerPipelineDependencies(DialectRegistry &registry) {
   registerDialects(registry);
-  registry.insert<affine::AffineDialect, arith::ArithDialect,
-                  cf::ControlFlowDialect, complex::ComplexDialect, DLTIDialect,
-                  func::FuncDialect, gpu::GPUDialect, index::IndexDialect,
-                  LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
-                  nvgpu::NVGPUDialect, NVVM::NVVMDialect, scf::SCFDialect,
-                  ub::UBDialect, vector::VectorDialect>();
+  registry
+      .insert<affine::AffineDialect, arith::ArithDialect, async::AsyncDialect,
+              cf::ControlFlowDialect, complex::ComplexDialect, DLTIDialect,
+              func::FuncDialect, gpu::GPUDialect, index::IndexDialect,
+              LLVM::LLVMDialect, math::MathDialect, memref::MemRefDialect,
+              nvgpu::NVGPUDialect, NVVM::NVVMDialect, scf::SCFDialect,
+              ub::UBDialect, vector::VectorDialect>();
   func::registerInlinerExtension(registry);
   LLVM::registerInlinerInterface(registry);
   NVVM::registerInlinerInterface(registry);
@@ -84,10 +86,26 @@ void gmem::registerPipelineDependencies(DialectRegistry &registry) {
 }
 
 namespace {
-struct TextOptions : PassPipelineOptions<TextOptions> {
+/// The options of both pipelines.
+struct CommonOptions : PassPipelineOptions<CommonOptions> {
   Option<std::string> chip{
       *this, "chip",
       llvm::cl::desc("The chip; by default the module's, or sm_90")};
+  Option<bool> raise{*this, "raise",
+                     llvm::cl::desc("Raise upstream's accesses"),
+                     llvm::cl::init(true)};
+};
+
+/// The options of `-gmem-lower-ops`.
+struct LowerOpsOptions : CommonOptions {
+  Option<unsigned> ptx{
+      *this, "ptx",
+      llvm::cl::desc("The PTX version that the next pipeline writes"),
+      llvm::cl::init(gmem::GMemLowerOpsPassOptions().ptx)};
+};
+
+/// The options of `-gmem-lower-to-nvvm-pipeline`.
+struct TextOptions : CommonOptions {
   Option<std::string> format{*this, "format",
                              llvm::cl::desc("cubin, ptx or emulator"),
                              llvm::cl::init("cubin")};
@@ -99,12 +117,74 @@ struct TextOptions : PassPipelineOptions<TextOptions> {
   Option<bool> lineInfo{*this, "line-info",
                         llvm::cl::desc("Put source lines into the PTX")};
 
-  Option<bool> raise{*this, "raise",
-                     llvm::cl::desc("Raise upstream's accesses"),
-                     llvm::cl::init(true)};
+  // The rest are the options of upstream's `gpu-lower-to-nvvm-pipeline`.
+  enum class Binary : uint8_t { Unset, LLVM, PTX, Cubin, Fat };
+  Option<std::string> cubinChip{*this, "cubin-chip",
+                                llvm::cl::desc("The same as chip")};
+  Option<std::string> features{
+      *this, "cubin-features",
+      llvm::cl::desc("The oldest PTX version to write, as in +ptx80")};
+  Option<Binary> binary{
+      *this, "cubin-format", llvm::cl::desc("Sets format"),
+      llvm::cl::init(Binary::Unset),
+      llvm::cl::values(
+          clEnumValN(Binary::LLVM, "llvm", "refused"),
+          clEnumValN(Binary::LLVM, "offloading", "refused"),
+          clEnumValN(Binary::PTX, "isa", "ptx"),
+          clEnumValN(Binary::PTX, "assembly", "ptx"),
+          clEnumValN(Binary::Cubin, "bin", "cubin"),
+          clEnumValN(Binary::Cubin, "binary", "cubin"),
+          clEnumValN(Binary::Fat, "fatbin", "ptx, unless ptxas has options"),
+          clEnumValN(Binary::Fat, "fatbinary", "the same"))};
+  enum class Triple : uint8_t { NVPTX64 };
+  Option<Triple> triple{
+      *this, "cubin-triple", llvm::cl::desc("The only target"),
+      llvm::cl::values(
+          clEnumValN(Triple::NVPTX64, "nvptx64-nvidia-cuda", "the default"))};
+  enum class Width : uint8_t { Wide, Narrow };
+  Option<Width> indexWidth{
+      *this, "index-bitwidth", llvm::cl::desc("The bits of index arithmetic"),
+      llvm::cl::values(clEnumValN(Width::Wide, "64", "the default"),
+                       clEnumValN(Width::Narrow, "32", "the same as index32"))};
+  enum class Level : uint8_t { O0, O1, O2, O3 };
+  Option<Level> optLevel{
+      *this, "opt-level", llvm::cl::desc("The level of ptxas"),
+      llvm::cl::init(Level::O3),
+      llvm::cl::values(clEnumValN(Level::O0, "0", ""),
+                       clEnumValN(Level::O1, "1", ""),
+                       clEnumValN(Level::O2, "2", ""),
+                       clEnumValN(Level::O3, "3", "the default"))};
+  Option<std::string> ptxasOptions{*this, "ptxas-cmd-options",
+                                   llvm::cl::desc("Further options for ptxas")};
+  Option<bool> kernelBarePointers{*this, "kernel-bare-ptr-calling-convention",
+                                  llvm::cl::desc("The same as bare-pointers")};
+  Option<bool> hostBarePointers{*this, "host-bare-ptr-calling-convention",
+                                llvm::cl::desc("As in upstream's pipeline")};
+  Option<bool> allowsRollback{*this, "allow-pattern-rollback",
+                              llvm::cl::desc("Changes no result")};
 
   gmem::PipelineOptions get() const {
-    return {chip, format, barePointers, narrowIndex, lineInfo, raise};
+    gmem::PipelineOptions options{cubinChip.empty() ? chip : cubinChip,
+                                  format,
+                                  barePointers || kernelBarePointers,
+                                  narrowIndex || indexWidth == Width::Narrow,
+                                  lineInfo,
+                                  raise,
+                                  features,
+                                  ptxasOptions,
+                                  hostBarePointers};
+    // Like a fat binary, PTX also runs on later chips.
+    if (binary == Binary::LLVM)
+      options.format = "llvm";
+    else if (binary != Binary::Unset)
+      options.format = binary == Binary::PTX ||
+                               (binary == Binary::Fat && ptxasOptions.empty())
+                           ? "ptx"
+                           : "cubin";
+    if (optLevel != Level::O3)
+      options.ptxasOptions +=
+          " -O" + std::to_string(static_cast<int>(optLevel.getValue()));
+    return options;
   }
 };
 } // namespace
@@ -118,11 +198,24 @@ gmem::parsePipelineOptions(StringRef text, raw_ostream &errors) {
   return failure();
 }
 
+void gmem::registerGMemLowerOpsPass() {
+  static PassPipelineRegistration<LowerOpsOptions> once(
+      "gmem-lower-ops", "Raise and lower for upstream's NVVM pipeline",
+      [](OpPassManager &pm, const LowerOpsOptions &options) {
+        pm.addPass(
+            createGMemLowerOpsPass({options.chip, options.raise, options.ptx}));
+      });
+}
+
+void gmem::registerGMemPipelinePasses() {
+  registerGMemKernelPasses();
+  registerGMemLowerOpsPass();
+}
+
 static void registerOnce() {
   using namespace gmem;
   registerGMemPasses();
   warp::registerWarpPasses();
-  registerGMemKernelPasses();
   registerGMemConversionPasses();
   registerGMemPipelinePasses();
   PassPipelineRegistration<TextOptions>(

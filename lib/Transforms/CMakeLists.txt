@@ -1,9 +1,28 @@
 gmem_add_library(GMemKernelTransforms
+  AddFastPaths.cpp
+  BoundRegisters.cpp
   DefineArithmetic.cpp
+  Elementwise.cpp
+  FastPathPlan.cpp
+  InlineAsync.cpp
+  KeepTargets.cpp
   LowerAffine.cpp
+  LowerArithmetic.cpp
+  LowerControlFlow.cpp
+  LowerFloat8.cpp
+  LowerMath.cpp
+  LowerPacked.cpp
+  LowerUpstream.cpp
   MemRefRegions.cpp
+  ModuleToBinary.cpp
+  NarrowAccesses.cpp
   NarrowFloats.cpp
   PlaceAllocations.cpp
+  Prepare.cpp
+  PrepareHost.cpp
+  ResolveInlinePtx.cpp
   ScalarizeAccesses.cpp
   SplitAccesses.cpp
-  LINK_LIBS GMemTransforms)
+  Versions.cpp
+  VersionStrides.cpp
+  LINK_LIBS GMemWarpTransforms)

@@ -4,18 +4,23 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Lanes past the end of an array compute on their fill, so dividing by zero is
-// the normal case. LLVM takes it never to happen, and so may delete a guard
-// that made the divisor zero. This pass gives such ops NumPy's results:
+// A lane past the end of an array computes on the fill of its loads, which is
+// usually zero, so dividing by zero is a normal case. LLVM assumes that it
+// never happens, and so may delete the guard that made the divisor zero. This
+// pass gives such ops NumPy's results, where `lowest` is the most negative
+// integer:
 //
-//     x / 0 = 0     x % 0 = 0     lowest / -1 = lowest     lowest % -1 = 0
+//   x / 0 = 0     x % 0 = 0     lowest / -1 = lowest     lowest % -1 = 0
 //
-// A shift by the width or more gives 0, or the sign. It is what PTX's shifts
-// do, so LLVM folds the select into the instruction. It also drops every select
-// whose operand it can prove to be safe.
+// A shift by the width or more gives 0, or the sign in every bit if it is
+// arithmetic. PTX's shifts do the same, so LLVM folds the added select into the
+// instruction. LLVM also drops each select whose operand it can prove safe.
+//
+// A run-time position in a vector is clamped to the last element.
 //
 //===----------------------------------------------------------------------===//
 
+#include "gmem/Support/Types.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -36,11 +41,6 @@ namespace mlir::gmem {
 
 using namespace mlir;
 using Predicate = arith::CmpIPredicate;
-
-static unsigned getBits(Type type) {
-  Type element = getElementTypeOrSelf(type);
-  return element.isIndex() ? 64 : element.getIntOrFloatBitWidth();
-}
 
 /// Whether `value` is a constant, each of whose elements `isSafe`.
 static bool isConstantAnd(Value value,
@@ -80,10 +80,10 @@ private:
 } // namespace
 
 Value Definer::getConstant(Value like, int64_t number) {
-  TypedAttr value =
-      IntegerAttr::get(getElementTypeOrSelf(like),
-                       APInt(getBits(like.getType()), number, /*isSigned=*/true,
-                             /*implicitTrunc=*/true));
+  TypedAttr value = IntegerAttr::get(getElementTypeOrSelf(like),
+                                     APInt(gmem::getElementBits(like.getType()),
+                                           number, /*isSigned=*/true,
+                                           /*implicitTrunc=*/true));
   if (auto vector = dyn_cast<VectorType>(like.getType()))
     value = DenseElementsAttr::get(vector, value);
   return arith::ConstantOp::create(builder, value);
@@ -105,7 +105,7 @@ void Definer::defineDivision(bool isSigned, bool isRemainder) {
     return;
   Value zero = getConstant(divisor, 0);
   // A signed bit is 0 or -1, so there is no safe divisor to put in its place.
-  if (getBits(divisor.getType()) == 1) {
+  if (gmem::getElementBits(divisor.getType()) == 1) {
     op->getResult(0).replaceAllUsesWith(
         isRemainder ? zero : arith::AndIOp::create(builder, dividend, divisor));
     return op->erase();
@@ -128,7 +128,7 @@ void Definer::defineDivision(bool isSigned, bool isRemainder) {
 
 void Definer::defineShift(bool keepsSign) {
   Value amount = op->getOperand(1);
-  int64_t last = getBits(amount.getType()) - 1;
+  int64_t last = gmem::getElementBits(amount.getType()) - 1;
   if (isConstantAnd(amount, [&](const APInt &n) { return n.ule(last); }))
     return;
   if (keepsSign)
@@ -138,14 +138,15 @@ void Definer::defineShift(bool keepsSign) {
   overrideResult(isTooFar, getConstant(amount, 0));
 }
 
-/// MLIR 22 folds a cast there and back to nothing, even if the first one
-/// narrows. Casts between `index` and i64 lose nothing, so narrow by `trunci`.
+/// Workaround (MLIR 22.1): the folder removes an index cast there and back,
+/// even if the first cast narrows. Casts between `index` and i64 lose nothing,
+/// so this narrows by `trunci` instead.
 void Definer::defineIndexCast() {
   Value source = op->getOperand(0);
   Value result = op->getResult(0);
   Type type = result.getType();
   if (isa<BaseMemRefType, TensorType>(type) ||
-      getBits(source.getType()) <= getBits(type))
+      gmem::getElementBits(source.getType()) <= gmem::getElementBits(type))
     return;
   Type middle = builder.getI64Type();
   if (auto vector = dyn_cast<VectorType>(type))
@@ -170,8 +171,9 @@ void Definer::definePositions(VectorType type, ArrayRef<int64_t> positions,
   }
 }
 
-/// MLIR 22 compares only the low 32 bits of a switch's argument and cases. So
-/// number the cases from zero, unless they are all small.
+/// Workaround (MLIR 22.1): the lowering of `scf.index_switch` compares only the
+/// low 32 bits of the argument and the cases. So this numbers the cases from
+/// zero, or clamps the argument if the cases are all small.
 void Definer::defineSwitch() {
   auto choice = cast<scf::IndexSwitchOp>(op);
   Value argument = choice.getArg();

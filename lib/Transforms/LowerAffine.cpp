@@ -6,6 +6,7 @@
 
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/AffineToStandard/AffineToStandard.h"
+#include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Affine/Transforms/Transforms.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -27,4 +28,14 @@ void gmem::lowerAffine(Operation *root) {
   config.foldingMode = DialectConversionFoldingMode::Never;
   // No op is illegal, so this cannot fail.
   (void)applyPartialConversion(root, target, std::move(patterns), config);
+}
+
+void gmem::lowerAffineAccesses(Operation *root) {
+  WalkResult found = root->walk([](Operation *op) {
+    return WalkResult(
+        failure(isa_and_present<affine::AffineDialect>(op->getDialect()) &&
+                (op->getNumRegions() || !isMemoryEffectFree(op))));
+  });
+  if (found.wasInterrupted())
+    lowerAffine(root);
 }

@@ -4,16 +4,22 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// These ops have a region of one block, so a branch inside them could not be
-// lowered while they stand. MLIR 22's own conversion of the generic atomic also
-// fails on floats, and on a body whose result is defined outside it.
+// `memref.alloca_scope` and `memref.generic_atomic_rmw` have a region that must
+// stay one block, so an `scf` op inside it could not be lowered to branches.
+// These patterns remove the two ops first:
+//
+//   alloca_scope { body }          stacksave; body; stackrestore
+//
+//   generic_atomic_rmw { body }    old = load
+//                                  do (old, swapped) = cmpxchg(old, body(old))
+//                                  while (!swapped)
 //
 //===----------------------------------------------------------------------===//
 
-#include "Space.h"
+#include "gmem/Support/MemorySpace.h"
 
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -83,6 +89,9 @@ static Value reinterpret(ImplicitLocOpBuilder &builder, Value value,
   return builder.createOrFold<arith::BitcastOp>(type, value);
 }
 
+/// Workaround (MLIR 22.1): the conversion of `memref.generic_atomic_rmw` fails
+/// on floats, and on a body whose result is defined outside it. This builds the
+/// compare-and-swap loop on the element's bits instead.
 static LogicalResult expandGenericAtomic(memref::GenericAtomicRMWOp op,
                                          PatternRewriter &rewriter) {
   Type type = op.getResult().getType();

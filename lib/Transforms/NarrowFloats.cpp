@@ -4,12 +4,17 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// A *web* is a set of f64 values that must all have one type, as ops and the
-// edges of branches and loops connect them. A web becomes f32 as a whole or not
-// at all:
+// Python's floats are f64, which most GPUs compute slowly. In a kernel that
+// asks for it, this pass does f64 arithmetic in f32 where that changes the
+// results only slightly.
 //
-//     sitofp --> mulf --> addf --> truncf       narrowed
-//     sitofp --> mulf --> fptosi                kept: a last bit could show
+// A *web* is a set of f64 values that must all have one type, because ops or
+// the edges of branches and loops connect them. A web becomes f32 as a whole or
+// not at all. It does if it takes in a conversion from an integer or a narrower
+// float, and has no op that could make a small error large:
+//
+//   sitofp --> mulf --> addf --> truncf     narrowed
+//   sitofp --> mulf --> fptosi              kept: the integer could change
 //
 //===----------------------------------------------------------------------===//
 

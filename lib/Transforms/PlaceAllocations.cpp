@@ -4,7 +4,8 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Space.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Support/MemorySpace.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -44,15 +45,11 @@ static LogicalResult share(Op op, SymbolTable &symbols) {
                           "the kernel");
 
   auto kernel = op->template getParentOfType<gpu::GPUFuncOp>();
-  OpBuilder builder(op.getContext());
-  auto global = memref::GlobalOp::create(
-      builder, op.getLoc(), (kernel.getName() + "_buffer").str(),
-      builder.getStringAttr("private"), type.clone(*shape),
-      builder.getUnitAttr(), /*constant=*/false,
-      builder.getI64IntegerAttr(
-          std::max<int64_t>(16, op.getAlignment().value_or(1))));
-  symbols.insert(global, kernel->getIterator());
-  builder.setInsertionPoint(op);
+  memref::GlobalOp global =
+      warp::declareSharedBuffer(kernel, "buffer", type.clone(*shape),
+                                op.getAlignment().value_or(1), symbols);
+  global->setLoc(op.getLoc());
+  OpBuilder builder(op);
   Value buffer = memref::GetGlobalOp::create(
       builder, op.getLoc(), global.getType(), global.getName());
   op.replaceAllUsesWith(

@@ -4,21 +4,31 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// LLVM's masked intrinsics lose their pass-through value on this target, and
-// the emulator cannot see into them. So each guarded access that was not raised
-// becomes one `memref.load` or `memref.store` an element, under an `scf.if`.
+// Some `vector` accesses do not become `gmem` ops, such as those to shared
+// memory. If one has a mask or may run out of bounds, LLVM's masked intrinsics
+// are no use for it, as the emulator cannot see into them. So it becomes one
+// `memref.load` or `memref.store` an element, each under an `scf.if`:
+//
+//   vector.maskedload %m[%i], %mask, %fill
+//
+//   element 0     if %mask[0] then memref.load %m[%i]     else %fill[0]
+//   element 1     if %mask[1] then memref.load %m[%i + 1] else %fill[1]
+//
+// SplitAccesses.cpp first cuts accesses of several dimensions into rows.
 //
 //===----------------------------------------------------------------------===//
 
 #include "Scalars.h"
+#include "gmem/Analysis/MemoryOrigin.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
-#include "gmem/Dialect/GMem/Transforms/Words.h"
+#include "gmem/Support/Words.h"
 #include "gmem/Target/Limits.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/IR/TypeUtilities.h"
 #include "mlir/Transforms/GreedyPatternRewriteDriver.h"
 
 namespace mlir::gmem {
@@ -68,8 +78,9 @@ Value gmem::getFill(ImplicitLocOpBuilder &builder, Value given) {
              : given;
 }
 
-/// Whether a vector's elements lie as those of a row do. LLVM packs a vector's
-/// bits, but gives each element of an array a power of two of bytes.
+/// Whether a row of `type` has the same layout in memory as a vector of its
+/// elements. LLVM packs a vector's bits, but gives each element of an array a
+/// power of two of bytes.
 static bool liesAsVector(MemRefType type) {
   Type element = type.getElementType();
   unsigned bits = element.isIntOrFloat() ? element.getIntOrFloatBitWidth() : 64;
@@ -105,26 +116,45 @@ struct Scalarizer {
 
   /// `data` is the value to store, or what is not loaded.
   LogicalResult finish(Value data) {
-    bool isLoad = op->getNumResults();
-    SmallVector<Int> values =
-        getElements(builder, isLoad ? getFill(builder, data) : data);
-    for (auto [element, value] : llvm::zip(elements, values)) {
-      if (isLoad)
-        value = {builder, element.load(value)};
-      else
-        element.store(value);
+    if (op->getNumResults()) {
+      rewriter.replaceOp(op, loadPacked(getFill(builder, data)));
+      return success();
     }
-    if (isLoad)
-      rewriter.replaceOp(op, fromElements(builder, data.getType(), values));
-    else
-      rewriter.eraseOp(op);
+    for (auto [element, value] :
+         llvm::zip(elements, getElements(builder, data)))
+      element.store(value);
+    rewriter.eraseOp(op);
     return success();
+  }
+
+  Value load(Value fill) {
+    SmallVector<Int> values = getElements(builder, fill);
+    for (auto [element, value] : llvm::zip(elements, values))
+      value = {builder, element.load(value)};
+    return fromElements(builder, fill.getType(), values);
+  }
+
+  /// A narrow element takes a whole register until its row is packed. A branch
+  /// round the row makes ptxas pack it before it loads the next.
+  Value loadPacked(Value fill) {
+    constexpr size_t kLongRow = 8;
+    unsigned bytes = getElementBytes(getElementTypeOrSelf(fill));
+    if (!bytes || bytes >= 4 || elements.size() < kLongRow || isAnyOn.isNull())
+      return load(fill);
+    auto pack = [&](Value row) { return Words::pack(builder, row).registers; };
+    Words row{buildIf(
+                  isAnyOn, [&] { return pack(load(fill)); },
+                  [&] { return pack(fill); }),
+              static_cast<unsigned>(bytes * elements.size())};
+    return row.unpack(fill.getType());
   }
 
   Operation *op;
   PatternRewriter &rewriter;
   ImplicitLocOpBuilder builder;
   SmallVector<GuardedElement> elements;
+  /// For a read of global memory, whether any element is on. Otherwise null.
+  Int isAnyOn;
 };
 } // namespace
 
@@ -155,6 +185,11 @@ static LogicalResult lowerTransfer(Op op, PatternRewriter &rewriter) {
     for (auto [i, element] : llvm::enumerate(row.elements))
       element.isOn = element.isOn & (room > static_cast<int64_t>(i));
   }
+  if (kLoads && getMemoryOrigin(op.getBase()) == MemoryOrigin::Global) {
+    row.isAnyOn = Int::i1(row.builder, false);
+    for (const GuardedElement &element : row.elements)
+      row.isAnyOn = row.isAnyOn | element.isOn;
+  }
   if constexpr (kLoads)
     return row.finish(row.builder.createOrFold<vector::BroadcastOp>(
         type, getFill(row.builder, op.getPadding())));
@@ -174,6 +209,8 @@ static LogicalResult lowerPlain(Op op, PatternRewriter &rewriter) {
                         : op->getOperand(0));
 }
 
+/// Workaround (LLVM 22.1): `llvm.masked.load` loses its pass-through value on
+/// NVPTX, so masked accesses must not reach LLVM.
 template <typename Op>
 static LogicalResult lowerMasked(Op op, PatternRewriter &rewriter) {
   if (!isRow(op.getBase(), op.getVectorType()))
@@ -183,7 +220,8 @@ static LogicalResult lowerMasked(Op op, PatternRewriter &rewriter) {
   if (isa<vector::MaskedLoadOp, vector::MaskedStoreOp>(*op)) {
     row.runAlong(op.getIndices().size() - 1);
   } else {
-    // An expanding load or a compressing store moves on only where it is on.
+    // An expanding load or a compressing store advances in memory only at
+    // elements whose mask bit is set.
     Int next(row.builder, op.getIndices().back());
     for (GuardedElement &element : row.elements) {
       element.indices.back() = next;

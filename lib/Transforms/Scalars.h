@@ -7,7 +7,7 @@
 #ifndef GMEM_LIB_TRANSFORMS_SCALARS_H
 #define GMEM_LIB_TRANSFORMS_SCALARS_H
 
-#include "gmem/Dialect/GMem/Transforms/Int.h"
+#include "gmem/Support/Int.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::gmem {

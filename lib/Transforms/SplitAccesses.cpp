@@ -17,6 +17,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Scalars.h"
+#include "gmem/Support/Types.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
@@ -47,7 +48,8 @@ static Value onlyIf(Int isOn, Value mask, int64_t length) {
                        builder, VectorType::get(length, isOn.getType()), isOn));
 }
 
-/// The row of `mask` at `position`, in a form that still shows a prefix.
+/// The row of `mask` at `position`. A row of a `create_mask` is built as
+/// another `create_mask`, so that it can later become a `valid` count.
 static Value getRowMask(ImplicitLocOpBuilder &builder, Value mask,
                         Position position, unsigned depth = 0) {
   constexpr unsigned kMaxDepth = 4;
@@ -95,8 +97,7 @@ static Value buildNeutral(ImplicitLocOpBuilder &builder,
     return arith::ConstantOp::create(builder,
                                      DenseElementsAttr::get(type, value));
   }
-  unsigned bits =
-      type.getElementType().isIndex() ? 64 : type.getElementTypeBitWidth();
+  unsigned bits = gmem::getElementBits(type);
   APInt value(bits, kind == Kind::MUL);
   if (kind == Kind::AND || kind == Kind::MINUI)
     value.setAllBits();

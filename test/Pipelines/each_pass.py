@@ -71,5 +71,5 @@ def check(name, source):
 
 assert len(passes) > 15
 with ThreadPoolExecutor(2) as pool:
-    cases = itertools.product([*passes, "gmem-lower-to-nvvm-pipeline"], inputs)
+    cases = itertools.product([*passes, "gmem-lower-ops", "gmem-lower-to-nvvm-pipeline"], inputs)
     list(pool.map(lambda case: check(*case), cases))

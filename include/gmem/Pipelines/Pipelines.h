@@ -8,16 +8,13 @@
 #define GMEM_PIPELINES_PIPELINES_H
 
 #include "gmem/Target/Emit.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
 #include "mlir/Pass/PassOptions.h"
 #include "llvm/Support/Error.h"
 
 namespace mlir::gmem {
-
-#define GEN_PASS_DECL
-#define GEN_PASS_REGISTRATION
-#include "gmem/Pipelines/Passes.h.inc"
 
 struct PipelineOptions {
   /// Empty for the chip that the module names, or else sm_90.
@@ -32,6 +29,12 @@ struct PipelineOptions {
   bool lineInfo = false;
   /// Raises upstream's vector accesses to `gmem`.
   bool raise = true;
+  /// The target's features, as in "+ptx80". The PTX version may end up later.
+  std::string features = {};
+  /// Further arguments for ptxas, as a shell would split them.
+  std::string ptxasOptions = {};
+  /// As upstream's `host-bare-ptr-calling-convention`.
+  bool hostBarePointers = false;
 };
 
 /// Reads options written as for `-gmem-lower-to-nvvm-pipeline`.
@@ -43,9 +46,6 @@ FailureOr<PipelineOptions> parsePipelineOptions(StringRef text,
 /// `ptxVersion`, and may or may not load cubins.
 llvm::Error fitToDevice(PipelineOptions &options, StringRef chip,
                         unsigned ptxVersion, bool loadsCubins);
-
-/// The format of a name, or an error at `loc`.
-FailureOr<OutputFormat> parseFormat(StringRef name, Location loc);
 
 /// Adds the passes that leave only one-instruction `gmem` and `warp` ops.
 void buildLegalizationPipeline(OpPassManager &pm,
@@ -59,10 +59,27 @@ void buildDevicePipeline(OpPassManager &pm, const PipelineOptions &options);
 void buildLowerToNVVMPipeline(OpPassManager &pm,
                               const PipelineOptions &options);
 
+struct GMemLowerOpsPassOptions {
+  std::string chip;
+  bool raise = true;
+  /// The PTX version that the next pipeline writes, as 10 × major + minor.
+  unsigned ptx = 80;
+};
+
+/// `-gmem-lower-ops` as one pass: it lowers `gmem` and `warp` ops, and those
+/// that are raised to them, and leaves the rest to upstream's NVVM pipeline.
+std::unique_ptr<Pass>
+createGMemLowerOpsPass(const GMemLowerOpsPassOptions &options = {});
+
+/// Make `-gmem-lower-ops` available by name: alone, or with the passes of
+/// `gmem/Transforms/Passes.h`.
+void registerGMemLowerOpsPass();
+void registerGMemPipelinePasses();
+
 /// Compiles the kernels of `module`, which the device pipeline has converted.
 /// `only`, if not empty, names the one `gpu.module` to compile.
 FailureOr<Output> emitKernels(ModuleOp module, OutputFormat format,
-                              StringRef only = {});
+                              StringRef only = {}, StringRef ptxasOptions = "");
 
 } // namespace mlir::gmem
 

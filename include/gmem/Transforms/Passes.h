@@ -7,7 +7,9 @@
 #ifndef GMEM_TRANSFORMS_PASSES_H
 #define GMEM_TRANSFORMS_PASSES_H
 
+#include "mlir/IR/BuiltinOps.h"
 #include "mlir/Pass/Pass.h"
+#include "mlir/Pass/PassManager.h"
 
 namespace mlir {
 class RewritePatternSet;
@@ -32,6 +34,9 @@ void populateMemRefRegionPatterns(RewritePatternSet &patterns);
 
 /// Does what `-lower-affine` does, under `root`.
 void lowerAffine(Operation *root);
+
+/// The same, but only if `root` has affine accesses or control flow.
+void lowerAffineAccesses(Operation *root);
 
 } // namespace gmem
 } // namespace mlir

@@ -4,15 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Chip.h"
+#include "gmem/Target/Emit.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/IR/Threading.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMMODULETOBINARYPASS
-#include "gmem/Pipelines/Passes.h.inc"
+#include "gmem/Transforms/Passes.h.inc"
 } // namespace mlir::gmem
 
 using namespace mlir;
@@ -39,7 +40,7 @@ struct ModuleToBinaryPass
                 return failure();
               setChip(entry.first, *chip);
               FailureOr<Output> output =
-                  emit(entry.first.getOperation(), *kind);
+                  emit(entry.first.getOperation(), *kind, ptxasOptions);
               if (succeeded(output))
                 entry.second = std::move(output->bytes);
               return LogicalResult(output);

@@ -3,13 +3,28 @@
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
 //===----------------------------------------------------------------------===//
+//
+// This pass brings any input into the form that the later passes expect. All
+// device code is in a `gpu.module` that names its chip, and calls are inlined
+// where they can be:
+//
+//   func.func @f {                   func.func @f { gpu.launch_func @f_kernel }
+//     gpu.launch { call @g }   =>    gpu.module [the chip] {
+//   }                                  gpu.func @f_kernel { the body of @g }
+//                                    }
+//
+// It then refuses `gmem` and `warp` ops that stand outside device code, or
+// whose memory is known not to be global.
+//
+//===----------------------------------------------------------------------===//
 
 #include "gmem/Analysis/MemoryOrigin.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
-#include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/Limits.h"
 #include "gmem/Target/Nesting.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
 #include "mlir/Dialect/Func/IR/FuncOps.h"
@@ -17,12 +32,14 @@
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Pass/PassManager.h"
+#include "mlir/Transforms/Inliner.h"
+#include "mlir/Transforms/InliningUtils.h"
 #include "mlir/Transforms/Passes.h"
 #include "llvm/ADT/StringSet.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMPREPAREPASS
-#include "gmem/Pipelines/Passes.h.inc"
+#include "gmem/Transforms/Passes.h.inc"
 } // namespace mlir::gmem
 
 using namespace mlir;
@@ -32,8 +49,9 @@ static bool isOurs(Operation *op) {
   return isa_and_present<GMemDialect, warp::WarpDialect>(op->getDialect());
 }
 
-/// Upstream gives all kernels of a function one name, so they could not share a
-/// PTX file. The first keeps that name.
+/// Upstream's outliner gives all kernels of a host function the same name, so
+/// they could not share a PTX file. This names them apart, and the first keeps
+/// upstream's name.
 static void nameLaunches(ModuleOp module) {
   llvm::StringSet<> taken;
   module.walk([&](gpu::GPUFuncOp kernel) { taken.insert(kernel.getName()); });
@@ -102,11 +120,40 @@ static bool hideCallees(gpu::GPUModuleOp module) {
   return hasCalls;
 }
 
-/// Only the PTX manual says what hand-written NVVM needs, so it gets a version
-/// that has all of it.
+/// Workaround (MLIR 22.1): the inliner leaves each call that stands directly in
+/// a `gpu.func`, as the `gpu` dialect does not say that its regions may be
+/// inlined into. This inlines those calls, once the inliner has done the rest.
+static void inlineIntoKernels(gpu::GPUModuleOp module) {
+  struct IntoAnyRegion : InlinerInterface {
+    using InlinerInterface::InlinerInterface;
+    using InlinerInterface::isLegalToInline;
+    bool isLegalToInline(Region *, Region *, bool, IRMapping &) const override {
+      return true;
+    }
+  } interface(module.getContext());
+  SymbolTable symbols(module);
+  llvm::SetVector<func::FuncOp> inlined;
+  for (auto kernel : module.getOps<gpu::GPUFuncOp>())
+    for (func::CallOp call : llvm::to_vector(kernel.getOps<func::CallOp>())) {
+      auto callee = symbols.lookup<func::FuncOp>(call.getCallee());
+      if (!callee ||
+          failed(inlineCall(interface, InlinerConfig().getCloneCallback(), call,
+                            callee, &callee.getBody())))
+        continue;
+      call.erase();
+      inlined.insert(callee);
+    }
+  SymbolTableCollection tables;
+  SymbolUserMap users(tables, module);
+  for (func::FuncOp callee : inlined)
+    if (users.useEmpty(callee))
+      callee.erase();
+}
+
+/// The compiler cannot tell which PTX version hand-written NVVM needs, so a
+/// module that has any gets a recent one.
 static void allowForeignInstructions(gpu::GPUModuleOp module,
                                      const Chip &chip) {
-  constexpr unsigned kRecentPtx = 88;
   WalkResult foreign = module.walk([](Operation *op) {
     StringRef dialect = op->getName().getDialectNamespace();
     return WalkResult(failure(dialect == "nvvm" || dialect == "nvgpu" ||
@@ -114,7 +161,7 @@ static void allowForeignInstructions(gpu::GPUModuleOp module,
                                   gpu::SubgroupMmaComputeOp>(op)));
   });
   if (foreign.wasInterrupted())
-    requirePtxVersion(module, chip, kRecentPtx);
+    requirePtxVersion(module, chip, Chip::kRecentPtx);
 }
 
 static WalkResult checkPlace(Operation *op) {
@@ -126,10 +173,15 @@ static WalkResult checkPlace(Operation *op) {
         "runs only on a GPU; put it in a gpu.launch, or in a "
         "function of a gpu.module");
   auto access = dyn_cast<AccessOpInterface>(op);
-  if (access && getMemoryOrigin(access.getBase()) == MemoryOrigin::Other)
-    return op->emitOpError("needs global memory, but the memref is shared or "
-                           "private; use memref or vector ops there");
-  return WalkResult::advance();
+  if (!access || isShared(access) ||
+      getMemoryOrigin(access.getBase()) != MemoryOrigin::Other)
+    return WalkResult::advance();
+  if (access.isUpdate())
+    return op->emitOpError(
+        "needs global memory, or a memref whose type says that it is shared; "
+        "use 'memref.atomic_rmw' on others");
+  return op->emitOpError("needs global memory, but the memref is shared or "
+                         "private; use memref or vector ops there");
 }
 
 namespace {
@@ -145,7 +197,14 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
       return failure();
     setChip(module, *target);
     allowForeignInstructions(module, *target);
-    return success();
+    unsigned ptx = 0;
+    if (!features.empty() &&
+        StringRef(features).split("+ptx").second.consumeInteger(10, ptx))
+      return emitError(module.getLoc(), "the features '")
+             << features << "' name no PTX version; write one as +ptx80";
+    requirePtxVersion(module, *target, ptx);
+    // This refuses a version that does not exist.
+    return Chip::of(module);
   }
 
   void runOnOperation() override {
@@ -169,8 +228,12 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
     SmallVector<gpu::GPUModuleOp> devices;
     module.walk([&](gpu::GPUModuleOp device) { devices.push_back(device); });
     for (gpu::GPUModuleOp device : devices) {
-      if ((hideCallees(device) && failed(runPipeline(inliner, device))) ||
-          failed(setTarget(device)))
+      if (hideCallees(device)) {
+        if (failed(runPipeline(inliner, device)))
+          return signalPassFailure();
+        inlineIntoKernels(device);
+      }
+      if (failed(setTarget(device)))
         return signalPassFailure();
     }
     // Inlining nests a function's regions inside its callers'.

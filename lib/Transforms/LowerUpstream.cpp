@@ -4,16 +4,16 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Arithmetic.h"
+#include "LowerArithmetic.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
-#include "gmem/Dialect/GMem/Transforms/Greedy.h"
-#include "gmem/Pipelines/Pipelines.h"
+#include "gmem/Support/Greedy.h"
 #include "gmem/Target/Limits.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/Affine/IR/AffineOps.h"
 #include "mlir/Dialect/Arith/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/Transforms/Transforms.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -23,19 +23,21 @@
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMLOWERUPSTREAMPASS
-#include "gmem/Pipelines/Passes.h.inc"
+#include "gmem/Transforms/Passes.h.inc"
 } // namespace mlir::gmem
 
 using namespace mlir;
 
-/// One that was not raised would vanish anyway, or abort LLVM on some chips.
+/// A `memref.prefetch` that did not become a `gmem.prefetch` would either be
+/// dropped by LLVM or, on some chips, abort it.
 static LogicalResult erasePrefetch(memref::PrefetchOp op,
                                    PatternRewriter &rewriter) {
   rewriter.eraseOp(op);
   return success();
 }
 
-/// Upstream converts an op of two results only on vectors of one dimension.
+/// Workaround (MLIR 22.1): an op of two results is converted to LLVM only on
+/// vectors of one dimension, so this flattens the others.
 template <typename Op>
 static LogicalResult flatten(Op op, PatternRewriter &rewriter) {
   auto type = dyn_cast<VectorType>(op.getLhs().getType());
@@ -81,7 +83,8 @@ struct LowerUpstreamPass
   void runOnOperation() override {
     if (failed(gmem::checkVectorSizes(getOperation())))
       return signalPassFailure();
-    // Upstream's patterns below would take a transfer's bounds for a row's.
+    // Vector accesses go first, since upstream's patterns below would treat the
+    // bounds of a whole transfer as those of one row.
     gmem::lowerVectorAccesses(getOperation());
     RewritePatternSet patterns(&getContext());
     gmem::populateSplitAccessPatterns(patterns);

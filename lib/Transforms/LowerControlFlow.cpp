@@ -4,7 +4,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Pipelines/Pipelines.h"
+#include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
@@ -14,7 +14,7 @@
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMLOWERCONTROLFLOWPASS
-#include "gmem/Pipelines/Passes.h.inc"
+#include "gmem/Transforms/Passes.h.inc"
 } // namespace mlir::gmem
 
 using namespace mlir;

@@ -1,0 +1,175 @@
+//===- LowerPacked.cpp - Arithmetic on the parts of words -----------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A register has 32 bits, and LLVM gives each byte or 4-bit field one of its
+// own. These patterns work on whole words instead. Philox is here too, as it
+// works on the halves of 64-bit products.
+//
+//===----------------------------------------------------------------------===//
+
+#include "LowerArithmetic.h"
+
+#include "Elementwise.h"
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
+#include "gmem/Target/Host/EmulatorInterface.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "mlir/IR/TypeUtilities.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+/// LLVM would unpack the bytes and pack them again. This adds the low seven
+/// bits of four bytes in one word, where no carry can cross into the next byte,
+/// and then computes the top bits by an exclusive or.
+template <typename Op>
+static LogicalResult packByteSum(Op op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  if (!type || type.isScalable() || !type.getElementType().isInteger(8) ||
+      type.getNumElements() < 4)
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  gmem::Words sum = gmem::Words::pack(builder, op.getLhs());
+  gmem::Words other = gmem::Words::pack(builder, op.getRhs());
+  constexpr int64_t kLow = 0x7f7f7f7f;
+  for (auto [a, b] : llvm::zip(sum.registers, other.registers)) {
+    if (std::is_same_v<Op, arith::AddIOp>)
+      a = ((a & kLow) + (b & kLow)) ^ ((a ^ b) & ~kLow);
+    else
+      a = ((a | ~kLow) - (b & kLow)) ^ ((a ^ ~b) & ~kLow);
+  }
+  rewriter.replaceOp(op, sum.unpack(type));
+  return success();
+}
+
+namespace {
+/// A vector of bytes, and whether they have signs.
+struct Bytes {
+  Value value;
+  bool isSigned;
+};
+} // namespace
+
+/// The bytes that `value` was extended from.
+static std::optional<Bytes> findBytes(Value value) {
+  Operation *op = value.getDefiningOp();
+  if (!isa_and_present<arith::ExtSIOp, arith::ExtUIOp>(op) ||
+      !getElementTypeOrSelf(op->getOperand(0)).isInteger(8))
+    return std::nullopt;
+  return Bytes{op->getOperand(0), isa<arith::ExtSIOp>(op)};
+}
+
+/// A sum in i32 of the products of bytes takes a `dp4a` for each four.
+static LogicalResult packDotProduct(vector::ReductionOp op,
+                                    PatternRewriter &rewriter) {
+  auto product = op.getVector().getDefiningOp<arith::MulIOp>();
+  if (op.getKind() != vector::CombiningKind::ADD ||
+      !op.getType().isInteger(32) || !product || op.isMasked() ||
+      op.getSourceVectorType().isScalable())
+    return failure();
+  std::optional<Bytes> lhs = findBytes(product.getLhs());
+  std::optional<Bytes> rhs = findBytes(product.getRhs());
+  if (!lhs || !rhs)
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  Words first = Words::pack(b, lhs->value).cleaned();
+  Words second = Words::pack(b, rhs->value);
+  Value sum = op.getAcc() ? op.getAcc() : Int::i32(b, 0).get();
+  for (auto [x, y] : llvm::zip(first.registers, second.registers))
+    sum = callIntrinsic(b,
+                        emulator::kDotBytes + (lhs->isSigned ? ".s" : ".u") +
+                            (rhs->isSigned ? ".s" : ".u"),
+                        sum.getType(), {x.get(), y.get(), sum});
+  rewriter.replaceOp(op, sum);
+  return success();
+}
+
+/// Each hexadecimal digit of `picks` names a byte of `high:low`.
+static Int permuteBytes(Int low, Int high, int picks) {
+  return callIntrinsic(low.getBuilder(), emulator::kPermuteBytes, low.getType(),
+                       {low.get(), high.get(), low.like(picks).get()});
+}
+
+/// Converts 4-bit fields to floats with no conversion instruction. A field is
+/// put into the mantissa of a power of two, which is then subtracted:
+///
+///   f16     0 11001 000000nnnn   =  1024 + n
+template <typename Op>
+static LogicalResult unpackFields(Op op, PatternRewriter &rewriter) {
+  constexpr bool kIsSigned = std::is_same_v<Op, arith::SIToFPOp>;
+  auto fields = op.getIn().template getDefiningOp<vector::BitCastOp>();
+  auto element = cast<FloatType>(getElementTypeOrSelf(op.getType()));
+  if (!fields || !getElementTypeOrSelf(op.getIn()).isInteger(4) ||
+      !getElementBytes(fields.getSourceVectorType().getElementType()) ||
+      fields.getSourceVectorType().isScalable() ||
+      !isa<Float32Type, Float16Type, BFloat16Type>(element))
+    return failure();
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  int last = static_cast<int>(element.getFPMantissaWidth()) - 1;
+  SmallVector<Int> floats;
+  // ptxas has no single instruction that masks a field and adds an exponent, if
+  // both are constants. So all fields are masked at once, and bytes are picked.
+  // The exponent comes first, or ptxas would load each pick into a register.
+  auto convert = [&](Int bytes, int picks, Type type, int power) {
+    Int one = bytes.like(FloatAttr::get(element, std::ldexp(1.0, power))
+                             .getValue()
+                             .bitcastToAPInt()
+                             .getSExtValue());
+    Value biased = Words{{permuteBytes(one, bytes, picks)}, 4}.unpack(type);
+    Value bias = getSplat(b, type, std::ldexp(1.0, power) + 8 * kIsSigned);
+    llvm::append_range(floats,
+                       getElements(b, arith::SubFOp::create(b, biased, bias)));
+  };
+  for (Int word : Words::pack(b, fields.getSource()).registers) {
+    // A signed field is 8 less than the unsigned one with its top bit flipped.
+    if (kIsSigned)
+      word = word ^ 0x88888888;
+    Int low = word & 0x0f0f0f0f;
+    if (element.isF32()) {
+      // An f32 has room for a high field where it lies.
+      for (int i = 0; i < 4; ++i) {
+        convert(low, 0x3214 + i, element, last);
+        convert(word & 0xf0f0f0f0, 0x3214 + i, element, last - 4);
+      }
+      continue;
+    }
+    for (int inOrder : {0x5140, 0x7362}) {
+      Int four = permuteBytes(low, (word >> 4) & 0x0f0f0f0f, inOrder);
+      for (int picks : {0x1514, 0x1716})
+        convert(four, picks, VectorType::get(2, element), last);
+    }
+  }
+  floats.truncate(countElements(op.getType()));
+  rewriter.replaceOp(op, fromElements(b, op.getType(), floats));
+  return success();
+}
+
+static LogicalResult expandPhilox(PhiloxOp op, PatternRewriter &rewriter) {
+  static constexpr int64_t kFactors[] = {0xD2511F53, 0xCD9E8D57};
+  static constexpr int64_t kKeySteps[] = {0x9E3779B9, 0xBB67AE85};
+  ImplicitLocOpBuilder b(op.getLoc(), rewriter);
+  SmallVector<Int> key = getElements(b, op.getKey());
+  SmallVector<Int> state = getElements(b, op.getCounter());
+  for (uint64_t round = 0; round < op.getRounds(); ++round) {
+    Int first = state[0].zext(b.getI64Type()) * kFactors[0];
+    Int second = state[2].zext(b.getI64Type()) * kFactors[1];
+    state = {(second >> 32).toI32() ^ state[1] ^ key[0], second.toI32(),
+             (first >> 32).toI32() ^ state[3] ^ key[1], first.toI32()};
+    for (auto [word, step] : llvm::zip(key, kKeySteps))
+      word = word + step;
+  }
+  rewriter.replaceOp(op, fromElements(b, op.getType(), state));
+  return success();
+}
+
+void gmem::populatePackedPatterns(RewritePatternSet &patterns) {
+  patterns.add(packByteSum<arith::AddIOp>)
+      .add(packByteSum<arith::SubIOp>)
+      .add(packDotProduct)
+      .add(unpackFields<arith::SIToFPOp>)
+      .add(unpackFields<arith::UIToFPOp>)
+      .add(expandPhilox);
+}

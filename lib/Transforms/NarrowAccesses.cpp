@@ -1,0 +1,87 @@
+//===- NarrowAccesses.cpp - Where a wide access does not pay --------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// A masked vector of n elements is n predicated instructions, which is what
+// upstream makes of it. To make it one, a kernel must first test its count and
+// its address, and those tests take a dozen instructions. They do not pay for
+//
+//   - a vector of 2 elements;
+//   - up to three vectors of 4 halves, if the threads meet at a barrier;
+//   - a thread's only vectors of 4, if the rows are known to be misaligned and
+//   it
+//     stores halves;
+//   - what is left for the original of a fast path.
+//
+//===----------------------------------------------------------------------===//
+
+#include "NarrowAccesses.h"
+
+#include "gmem/Analysis/Overlap.h"
+#include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
+
+using namespace mlir;
+using namespace mlir::gmem;
+
+static bool isRaisedWithCount(AccessOpInterface op) {
+  return op->hasAttr(GMemDialect::kRaisedAttrName) && op.getValid();
+}
+
+static void mark(Operation *op) {
+  op->setAttr(GMemDialect::kNarrowAttrName, UnitAttr::get(op->getContext()));
+}
+
+/// Whether the type of its memref shows that most rows of `op` are misaligned.
+static bool hasOddRows(AccessOpInterface op) {
+  SmallVector<int64_t> strides;
+  int64_t offset = 0;
+  auto type = dyn_cast<MemRefType>(getOwner(op.getBase()).getType());
+  return type && type.getRank() > 1 &&
+         succeeded(type.getStridesAndOffset(strides, offset)) &&
+         ShapedType::isStatic(strides.end()[-2]) && strides.end()[-2] % 2;
+}
+
+NarrowMarker::NarrowMarker(Operation *function) : function(function) {
+  function->walk([&](Operation *op) {
+    threadsMeet |= isa<gpu::BarrierOp>(op) ||
+                   isa_and_present<warp::WarpDialect>(op->getDialect());
+  });
+}
+
+bool NarrowMarker::areAllShort(Block &block) const {
+  constexpr int64_t kFewAccesses = 3;
+  constexpr int64_t kFewElements = 4;
+  auto accesses = llvm::to_vector(block.getOps<AccessOpInterface>());
+  if (accesses.size() > kFewAccesses)
+    return false;
+  bool isRepeated =
+      block.getParentOp()->getParentOfType<LoopLikeOpInterface>() ||
+      isa<LoopLikeOpInterface>(block.getParentOp());
+  return llvm::all_of(accesses, [&](AccessOpInterface op) {
+    bool hasHalves = op.getElementBytes() <= 2;
+    return op.getLength() <= kFewElements &&
+           (threadsMeet
+                ? hasHalves || op.getLength() == 1
+                : !isRepeated && hasOddRows(op) && (hasHalves || op.isRead()));
+  });
+}
+
+void NarrowMarker::markShort() const {
+  function->walk([&](Block *block) {
+    bool areShort = areAllShort(*block);
+    for (auto op : block->getOps<AccessOpInterface>())
+      if (isRaisedWithCount(op) && (areShort || op.getLength() <= 2))
+        mark(op);
+  });
+}
+
+void NarrowMarker::markEdge(AccessOpInterface op) const {
+  // A load's later instructions hit in L1, but each of a store's goes to L2.
+  int64_t fewStores = threadsMeet ? 8 : 4;
+  if (isRaisedWithCount(op) && (op.isRead() || op.getLength() <= fewStores))
+    mark(op);
+}

@@ -1,0 +1,122 @@
+// RUN: gmem-opt %s --gmem-add-fast-paths | FileCheck %s
+
+!line = memref<?xf32>
+#four = affine_map<()[n] -> (n, 4)>
+
+gpu.module @m {
+  // CHECK-LABEL: @short_loop_is_unrolled_if_the_memrefs_are_apart
+  // CHECK-COUNT-2: memref.extract_aligned_pointer_as_index
+  // CHECK: scf.if
+  // CHECK-COUNT-4: memref.store {{.*}} {gmem.disjoint = array<i32: 0, 1>}
+  // CHECK-NEXT: } else {
+  // CHECK-NEXT: scf.for
+  gpu.func @short_loop_is_unrolled_if_the_memrefs_are_apart(%x: !line, %y: !line, %n: index) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %count = affine.min #four()[%n]
+    scf.for %i = %c0 to %count step %c1 {
+      %v = memref.load %x[%i] : !line
+      memref.store %v, %y[%i] : !line
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @nothing_to_test_leaves_only_the_copy
+  // CHECK-NOT: scf.
+  // CHECK: gpu.return
+  gpu.func @nothing_to_test_leaves_only_the_copy(%x: !line {llvm.noalias}, %y: !line) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    scf.for %i = %c0 to %c4 step %c1 {
+      %v = memref.load %x[%i] : !line
+      memref.store %v, %y[%i] : !line
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @loop_that_merges_nothing_stays
+  // CHECK-NOT: scf.if
+  // CHECK: gpu.return
+  gpu.func @loop_that_merges_nothing_stays(%x: memref<?x?xf32>, %n: index, %f: f32) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %count = affine.min #four()[%n]
+    scf.for %i = %c0 to %count step %c1 {
+      memref.store %f, %x[%i, %n] : memref<?x?xf32>
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @warp_with_no_ragged_lane_needs_no_count
+  // CHECK: %[[LANES:.*]] = warp.active_mask
+  // CHECK: %[[ALL:.*]] = warp.vote all %{{.*}} mask %[[LANES]]
+  // CHECK: scf.if %[[ALL]]
+  // CHECK: gmem.store %arg2, %arg0[%arg1] if %{{[0-9]+}} {gmem.raised}
+  // CHECK: } else {
+  // CHECK-NEXT: gmem.store %arg2, %arg0[%arg1] valid %arg1 {gmem.narrow, gmem.raised}
+  // CHECK-NOT: gpu.barrier
+  gpu.func @warp_with_no_ragged_lane_needs_no_count(%x: !line, %n: index, %v: vector<4xf32>) kernel {
+    gmem.store %v, %x[%n] valid %n {gmem.raised} : !line, vector<4xf32>
+    gpu.barrier
+    gpu.return
+  }
+
+  // CHECK-LABEL: @four_halves_stay_narrow_beside_a_barrier
+  // CHECK-NEXT: gpu.barrier
+  // CHECK-NEXT: gmem.store {{.*}} {gmem.narrow, gmem.raised}
+  gpu.func @four_halves_stay_narrow_beside_a_barrier(%x: memref<?xf16>, %n: index, %v: vector<4xf16>) kernel {
+    gpu.barrier
+    gmem.store %v, %x[%n] valid %n {gmem.raised} : memref<?xf16>, vector<4xf16>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @four_halves_stay_narrow_on_odd_rows
+  // CHECK-NEXT: gmem.store {{.*}} {gmem.narrow, gmem.raised}
+  gpu.func @four_halves_stay_narrow_on_odd_rows(%x: memref<?x99xf16>, %n: index, %v: vector<4xf16>) kernel {
+    gmem.store %v, %x[%n, %n] valid %n {gmem.raised} : memref<?x99xf16>, vector<4xf16>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @own_ops_and_pairs_keep_their_guards
+  // CHECK-NOT: scf.if
+  // CHECK: gpu.return
+  gpu.func @own_ops_and_pairs_keep_their_guards(%x: !line, %n: index, %v: vector<4xf32>, %w: vector<2xf32>) kernel {
+    gmem.store %v, %x[%n] valid %n : !line, vector<4xf32>
+    gmem.store %w, %x[%n] valid %n {gmem.raised} : !line, vector<2xf32>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @long_loop_takes_sixteen_bytes_a_turn
+  // CHECK: %[[REACHED:.*]] = scf.if
+  // CHECK-NEXT: scf.while
+  // CHECK-COUNT-4: memref.store
+  // CHECK-NOT: memref.store
+  // CHECK: scf.for %{{.*}} = %[[REACHED]] to %arg1
+  // CHECK: } {gmem.remainder}
+  gpu.func @long_loop_takes_sixteen_bytes_a_turn(%x: !line, %n: index, %f: f32) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    scf.for %i = %c0 to %n step %c1 {
+      memref.store %f, %x[%i] : !line
+    }
+    gpu.return
+  }
+
+  // Its 32 x 8 floats would not fit in the 64 registers of a block of unknown size.
+  // CHECK-LABEL: @outer_loop_stays_without_the_registers
+  // CHECK: scf.while
+  gpu.func @outer_loop_stays_without_the_registers(%x: memref<32x8xf32>, %y: memref<8x32xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c8 = arith.constant 8 : index
+    %c32 = arith.constant 32 : index
+    scf.for %i = %c0 to %c32 step %c1 {
+      scf.for %j = %c0 to %c8 step %c1 {
+        %v = memref.load %x[%i, %j] : memref<32x8xf32>
+        memref.store %v, %y[%j, %i] : memref<8x32xf32>
+      }
+    }
+    gpu.return
+  }
+}
