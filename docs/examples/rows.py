@@ -6,6 +6,15 @@ import gmem
 from gmem import warp
 
 
+def fit_items(x, lane_bytes):
+    """The items a lane that cut a row of `x` into the fewest tiles, all about as full.
+
+    The ends of a misaligned tile cost the most, so tiles should be long.
+    """
+    runs = gmem.cdiv(max(x.shape[1], 1) * x.itemsize, 16 * warp.SIZE)
+    return gmem.cdiv(runs, gmem.cdiv(runs, lane_bytes // 16)) * 16 // x.itemsize
+
+
 class Team(NamedTuple):
     """The threads that hold one row: part of a warp, a warp, or a whole block."""
 

@@ -8,9 +8,10 @@ from . import values as values
 from . import warp
 from .errors import CompileError, Error, LaunchError
 from .language import access, arrays, block, dtypes
-from .language.access import atomic, gather, load, policy, prefetch, scatter, store
-from .language.arithmetic import maximum, minimum
+from .language.access import gather, load, policy, prefetch, scatter, store
+from .language.arithmetic import clamp, maximum, minimum
 from .language.arrays import Array, dynamic_shared, shared, view
+from .language.atomics import atomic, compare_exchange, fence
 from .language.block import (
     barrier,
     block_dim,
@@ -55,13 +56,16 @@ from .language.math import (
     popcount,
     rint,
     rsqrt,
+    sigmoid,
     sin,
     sqrt,
     tanh,
 )
 from .language.values import Value
 from .language.vectors import arange, full, vector, where, zeros
+from .language.words import dot_bytes, mulhi, philox, unpack_int4
 from .runtime import arguments, cache, dlpack, kernel, library
+from .runtime.inline import inline_ptx
 from .runtime.kernel import Kernel, constexpr, jit
 from .runtime.library import Resources
 
@@ -73,14 +77,84 @@ for _module in (access, arguments, arrays, block, cache, dlpack, dtypes, kernel,
 
 # fmt: off
 __all__ = [
-    "Array", "CompileError", "DType", "Error", "Kernel", "LaunchError", "Resources",
-    "Value", "arange", "atomic", "barrier", "bfloat16", "block_dim", "block_id",
-    "block_reduce", "bool_", "cdiv", "ceil", "clz", "constexpr", "cos", "ctz",
-    "dynamic_shared", "erf", "exp", "exp2", "float8_e4m3fn", "float8_e5m2", "float16",
-    "float32", "float64", "floor", "fma", "full", "gather", "global_id", "grid_dim",
-    "index", "int8", "int16", "int32", "int64", "jit", "load", "log", "log2",
-    "maximum", "minimum", "policy", "popcount", "prefetch", "rint", "rsqrt",
-    "scatter", "shared", "sin", "sqrt", "store", "tanh", "thread_id", "uint8",
-    "uint16", "uint32", "uint64", "unroll", "vector", "view", "warp", "where", "zeros",
+    "Array",
+    "CompileError",
+    "DType",
+    "Error",
+    "Kernel",
+    "LaunchError",
+    "Resources",
+    "Value",
+    "arange",
+    "atomic",
+    "barrier",
+    "bfloat16",
+    "block_dim",
+    "block_id",
+    "block_reduce",
+    "bool_",
+    "cdiv",
+    "ceil",
+    "clamp",
+    "clz",
+    "compare_exchange",
+    "constexpr",
+    "cos",
+    "ctz",
+    "dot_bytes",
+    "dynamic_shared",
+    "erf",
+    "exp",
+    "exp2",
+    "fence",
+    "float8_e4m3fn",
+    "float8_e5m2",
+    "float16",
+    "float32",
+    "float64",
+    "floor",
+    "fma",
+    "full",
+    "gather",
+    "global_id",
+    "grid_dim",
+    "index",
+    "inline_ptx",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "jit",
+    "load",
+    "log",
+    "log2",
+    "maximum",
+    "minimum",
+    "mulhi",
+    "philox",
+    "policy",
+    "popcount",
+    "prefetch",
+    "rint",
+    "rsqrt",
+    "scatter",
+    "shared",
+    "sigmoid",
+    "sin",
+    "sqrt",
+    "store",
+    "tanh",
+    "thread_id",
+    "uint8",
+    "uint16",
+    "uint32",
+    "uint64",
+    "unpack_int4",
+    "unroll",
+    "vector",
+    "view",
+    "warp",
+    "where",
+    "zeros",
 ]
 # fmt: on

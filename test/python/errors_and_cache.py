@@ -42,6 +42,18 @@ for message, *lines in [
     ("on one path and", "d = {0: 1}", "if n: d[0] = None", "x[0] = d[0]"),
     ("200 does not fit in int8", "v = gmem.minimum(gmem.int8(n), 200)"),
     ("cannot use `import`", "import os"),
+    ("kind must be one of", "gmem.atomic('inc', x, 0, 1)"),
+    ("'xor' needs integers", "warp.atomic('xor', x, 0, 1)"),
+    ("order must be one of", "gmem.fence(order='relaxed')"),
+    ("a position is not a vector", "gmem.atomic('add', x, gmem.arange(3), 1)"),
+    ("takes no float", "gmem.atomic('mul', gmem.shared(1, gmem.int32), 0, 0.5)"),
+    ("integers of one type", "x[0] = gmem.mulhi(gmem.uint32(n), gmem.int32(n))"),
+    ("does not fit in 64 bits", "v = gmem.philox(0, 2**64)"),
+    ("rounds must be from 1 to 16", "v = gmem.philox(0, 0, 20)"),
+    ("mulhi needs integers", "x[0] = gmem.mulhi(x[0], 3)"),
+    ("needs vectors of int8 or uint8", "x[0] = gmem.dot_bytes(gmem.load(x, 0, 4), x[0])"),
+    ("integers of a stated type", "v = gmem.unpack_int4(n, gmem.float16)"),
+    ("a vector of 4 uint32", "v = gmem.philox(n, gmem.load(x, 0, 4))"),
     ("goes outside its memref", "x[n + 61] = 1"),
 ]:
     with assert_raises_regex(gmem.Error, f"(?s)<cell-\\d+>:{len(lines) + 2}:.*{message}") as caught:

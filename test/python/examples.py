@@ -16,6 +16,7 @@ IMPORTS = "import numpy as np\nimport gmem\nfrom gmem import warp\n"
 for page, start in [
     ("README.md", ""),
     ("docs/tutorial.md", ""),
+    ("docs/python.md", ""),
     ("docs/reference/python.md", IMPORTS),
 ]:
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S)

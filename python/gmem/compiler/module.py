@@ -57,10 +57,12 @@ def build_module(
     threads: tuple[int, int, int] | None,
     checks: bool,
     index32: bool,
+    fastmath: bool,
 ) -> tuple[str, set[str]]:
     """The MLIR text, and the arrays that the kernel stores to."""
     builder, tree = Builder(threads, checks, index32), source.tree
     builder.statement = (source.filename, tree.lineno, tree.col_offset)
+    builder.is_fast = fastmath
     location = f"loc({quote(source.filename)}:{tree.lineno}:1)"
     token = TRACE.set(Trace())
     try:

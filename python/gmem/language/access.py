@@ -24,12 +24,13 @@ assert y.tolist() == [7, 8, 9, -1]
 
 from __future__ import annotations
 
+import importlib
 import operator
 from typing import Literal, NamedTuple
 
 from .arrays import Array, Position
 from .builder import current
-from .conversions import as_stored, cast, get_shape, retag
+from .conversions import cast, get_shape, retag
 from .dtypes import int32, int64
 from .layouts import Layout, match_layouts
 from .options import (
@@ -46,7 +47,6 @@ from .options import (
 from .values import Operand, Value, emit, spell
 
 Level = Literal["L1", "L2"]
-AtomicKind = Literal["add", "min", "max", "and", "or", "assign"]
 
 
 class Form(NamedTuple):
@@ -58,10 +58,11 @@ class Form(NamedTuple):
     layout: Layout | None = None
 
 
-def _check(array: Array, needs_unit_stride: bool) -> None:
+def check_array(array: Array, needs_unit_stride: bool, may_be_shared: bool = False) -> None:
+    """Raises unless an access can take `array`."""
     if not isinstance(array, Array):
         raise TypeError(f"expected an array, not {array!r}")
-    if array.is_shared:
+    if array.is_shared and not may_be_shared:
         raise TypeError("guards, hints and tiles are for global memory, not a shared array")
     if needs_unit_stride and not array.unit_stride:
         raise ValueError(
@@ -72,7 +73,7 @@ def _check(array: Array, needs_unit_stride: bool) -> None:
 def emit_load(form: Form, array: Array, at: Position, items: int | None, options: Options) -> Value:
     """A `gmem.load` or a tile load."""
     length = None if items is None else operator.index(items)
-    _check(array, form.op != "gmem.load" or (length or 1) > 1)
+    check_array(array, form.op != "gmem.load" or (length or 1) > 1)
     layout = match_layouts(form.layout, get_shape(options.get("mask"), options.get("fill"))[1])
     fill = array.as_element(options["fill"], length).ssa if "fill" in options else ""
     rest = spell_options(options, length, fill, form.attributes)
@@ -84,7 +85,7 @@ def emit_load(form: Form, array: Array, at: Position, items: int | None, options
 def emit_store(form: Form, value: Operand, array: Array, at: Position, options: Options) -> None:
     """A `gmem.store` or a tile store."""
     length, layout = get_shape(value)[0], get_shape(value, options.get("mask"))[1]
-    _check(array, form.op != "gmem.store" or (length or 1) > 1)
+    check_array(array, form.op != "gmem.store" or (length or 1) > 1)
     # Storing a striped tile as blocked transposes it, but an order depends on an address.
     if any(one and one.is_order for one in (layout, form.layout)):
         match_layouts(layout, form.layout)
@@ -153,7 +154,7 @@ class _Runs:
     def __init__(
         self, array: Array, at: Position | None, offsets: Value, run: int, in_bytes: bool
     ) -> None:
-        _check(array, True)
+        check_array(array, True)
         if not isinstance(offsets, Value) or offsets.dtype.kind not in "iu":
             raise TypeError(f"offsets must be a vector of integers, not {offsets!r}")
         flags = " unsigned" * (offsets.dtype.kind == "u") + " bytes" * in_bytes
@@ -248,7 +249,7 @@ def prefetch(
 ) -> None:
     """Brings `items` elements, at `at` or at each offset from it, into a cache."""
     options = pick_options(locals())
-    _check(array, items > 1)
+    check_array(array, items > 1)
     address, count, types = array.at(at), items, f"{array.type}, {spell(array.stored, items)}"
     if offsets is not None:
         runs = _Runs(array, at, offsets, items, in_bytes)
@@ -264,15 +265,8 @@ def policy(primary: Priority, secondary: Priority | None = None, fraction: float
     return emit(f"gmem.policy {first}{rest} {{fraction = {float(fraction):.9e} : f32}}", int64)
 
 
-def atomic(kind: AtomicKind, array: Array, at: Position, value: Operand) -> Value:
-    """Combines a scalar into an element, and returns what the element held before."""
-    new = as_stored(value, array.dtype, None)
-    choose("kind", kind, AtomicKind)
-    if new.dtype.kind == "f":
-        suffix = {"add": "f", "min": "numf", "max": "numf"}.get(kind, "")
-    else:
-        sign = "s" if new.dtype.kind == "i" else "u"
-        suffix = {"min": sign, "max": sign, "assign": ""}.get(kind, "i")
-    current().written.add(array.owner)
-    types = f"({new.type}, {array.type}) -> {new.type}"
-    return new.like(f"memref.atomic_rmw {kind}{suffix} {new.ssa}, {array.at(at)} : {types}")
+def __getattr__(name: str) -> object:
+    """Keeps `gmem.access.atomic` working, which is defined in a module that builds on this one."""
+    if name not in ("atomic", "AtomicKind"):
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(".atomics", __package__), name)

@@ -4,14 +4,28 @@ from __future__ import annotations
 
 import functools
 import math
+import sys
 from typing import Any, TypeGuard
 
 from .builder import Region, current
 from .choices import for_each_case, get_is_whole, get_types, has_choice, merge
-from .conversions import cast, constant, fit, get_type, retag, select, unify
-from .dtypes import DType, bool_, float16, float32, float64, index, int8, int32, int64, uint64
+from .conversions import as_value, cast, constant, fit, get_type, name_dtype, retag, select, unify
+from .dtypes import (
+    DType,
+    DTypeLike,
+    bfloat16,
+    bool_,
+    float16,
+    float32,
+    float64,
+    index,
+    int8,
+    int32,
+    int64,
+    uint64,
+)
 from .promotion import Type, promote, result_type
-from .values import RULES, Operand, Value, expect, rule
+from .values import RULES, Operand, Value, emit, expect, rule, spell
 
 #: Each operator's op for signed integers, unsigned integers and floats.
 _OPS = {
@@ -28,13 +42,17 @@ _OPS = {
     "shr": ("shrsi", "shrui", ""),
 }
 _BITWISE = ("and", "or", "xor")
+#: The largest finite number of each type.
+_LARGEST = {float16: 65504.0, bfloat16: 2.0**128 - 2.0**120, float32: 2.0**128 - 2.0**104}
+_LARGEST[float64] = sys.float_info.max
 #: Holds any result of two Python ints, so that the emulator can see an overflow.
 _INT128 = DType("int128", "i128", 128, "i")
 
 
 def _emit(name: str, x: Value, y: Value) -> Value:
     op = _OPS[name][{"i": 0, "f": 2}.get(x.dtype.kind, 1)]
-    return x.like(f"arith.{op} {x.ssa}, {y.typed}")
+    is_fast = current().is_fast and x.dtype.kind == "f"
+    return x.like(f"arith.{op} {x.ssa}, {y.ssa}{' fastmath<contract,afn>' * is_fast} : {y.type}")
 
 
 def _find_type(name: str, a: Type, b: Type) -> Type:
@@ -134,7 +152,8 @@ def _compute(name: str, x: Value, y: Value, given: Operand) -> Value:
         return _emit(name, x, y)
     if x.dtype.kind == "f":
         wide = promote(x.dtype, float32)
-        return cast(_divide_floats(cast(x, wide), cast(y, wide))[name == "mod"], x.dtype)
+        with current().fastmath(False):
+            return cast(_divide_floats(cast(x, wide), cast(y, wide))[name == "mod"], x.dtype)
     if _is_power_of_two(given):
         return x & (given - 1) if name == "mod" else x >> (given.bit_length() - 1)
     result = _emit(name, x, y)
@@ -287,13 +306,13 @@ def to_float(value: Value) -> Value:
     return retag(cast(value, float64), True, value.layout)
 
 
-def _extreme(name: str, a: Operand, b: Operand) -> Value:
+def _extreme(name: str, a: Operand, b: Operand, keeps_nan: bool = False) -> Value:
     if has_choice(a, b):
-        return for_each_case(functools.partial(_extreme, name), a, b)
+        return for_each_case(functools.partial(_extreme, name, keeps_nan=keeps_nan), a, b)
     dtype = result_type(get_type(a), get_type(b)).dtype
     dtype.check_computable()
     x, y = unify(Type(dtype), a, b)
-    suffix = {"i": "si", "f": "numf"}.get(dtype.kind, "ui")
+    suffix = {"i": "si", "f": "imumf" if keeps_nan else "numf"}.get(dtype.kind, "ui")
     return x.like(f"arith.{name}{suffix} {x.ssa}, {y.typed}")
 
 
@@ -307,3 +326,34 @@ def maximum(a: Operand, b: Operand) -> Value:
 def minimum(a: Operand, b: Operand) -> Value:
     """The smaller of two operands, element by element. A NaN loses to a number."""
     return _extreme("min", a, b)
+
+
+def clamp(x: Operand, low: Operand | None, high: Operand | None) -> Value:
+    """`x`, held between `low` and `high`. As in `numpy.clip`, either may be None, and a NaN stays."""
+    own, result = get_type(x), x
+    for name, bound, end in (("max", low, 0), ("min", high, 1)):
+        if isinstance(bound, int) and own.dtype.kind in "iu" and not own.weak:
+            bound = (max, min)[end](bound, own.dtype.limits[end])
+        if bound is not None:
+            result = _extreme(name, result, bound, keeps_nan=True)
+    return as_value(result)
+
+
+@rule("saturate")
+def _saturate(value: Value, dtype: DTypeLike) -> Value:
+    if has_choice(value):
+        return for_each_case(lambda case: _saturate(case, dtype), value)
+    old, new = value.dtype, name_dtype(dtype)
+    if old.kind != "f" and new.kind == "f" and new.bits > 8 and new is not float16:
+        return cast(value, new)
+    if new.kind == "f" and new.bits <= 16 and (old.bits <= 32 or new.bits == 8):
+        wide = cast(value, float32)
+        text = f"gmem.saturate {wide.typed} to {spell(new, wide.length)}"
+        return retag(emit(text, new, wide.length), False, value.layout)
+    if new.kind == "f":
+        wide = cast(value, float64 if max(old.bits, new.bits) == 64 else float32)
+        return cast(clamp(wide, -_LARGEST[new], _LARGEST[new]), new)
+    if "f" in (old.kind, new.kind) or bool_ in (old, new):
+        return cast(value, new)
+    (low, high), (own_low, own_high) = new.limits, old.limits
+    return cast(clamp(value, old(max(low, own_low)), old(min(high, own_high))), new)

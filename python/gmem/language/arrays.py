@@ -113,6 +113,10 @@ class Array:
         indices = position if isinstance(position, Sequence) else (position,)
         if len(indices) != self.ndim:
             raise IndexError(f"{len(indices)} indices for the {self!r}")
+        if any(isinstance(i, Value) and i.length for i in indices):
+            raise TypeError(
+                "a position is not a vector; loop over its elements, or use gmem.gather or scatter"
+            )
         return f"{self.name}[{', '.join(as_index(i).ssa for i in indices)}]"
 
     def _view(self, key: tuple[Operand | slice, ...]) -> Array:

@@ -47,6 +47,8 @@ class Builder:
         self.threads, self.index32 = threads, index32
         #: Whether to add the checks that stop the emulator where Python would raise.
         self.checks = checks
+        #: Whether the float ops now being added may be fused and approximated.
+        self.is_fast = False
         #: The conditions under which the ops now being added count.
         self.guards: list[str] = []
         #: Whether the kernel has a float64 array, or asks for that type.
@@ -89,6 +91,15 @@ class Builder:
             yield
         finally:
             self.guards.pop()
+
+    @contextmanager
+    def fastmath(self, is_fast: bool) -> Iterator[None]:
+        """Adds float ops with or without the flags of fast math for a while."""
+        outer, self.is_fast = self.is_fast, is_fast
+        try:
+            yield
+        finally:
+            self.is_fast = outer
 
     def identify(self, name: str) -> str:
         """A key that values share if they are computed in the same way."""

@@ -100,6 +100,7 @@ def cast(operand: Operand, new: DType) -> Value:
     if old.mlir == new.mlir:
         return Value(value.bits, new, value.length, layout=value.layout)
     if new is bool_:
+        value = cast(value, float32) if (old.kind, old.bits) == ("f", 8) else value
         return retag(value != 0, False, value.layout)
     sign = "s" if old.kind == "i" else "u"
     if "f" not in (old.kind, new.kind):

@@ -1,6 +1,7 @@
 """Functions of each element of a scalar or vector.
 
-Those with `fast=True` may use the hardware's approximations. An integer of up to 16
+With `fast=True`, or in a kernel with `fastmath=True`, they may use the hardware's
+[approximations](../arithmetic.md#fast-math). An integer of up to 16
 bits is taken as a float32, and a wider one as a float64.
 
 ```python
@@ -23,7 +24,7 @@ from typing import Any, Protocol, overload
 
 from .builder import current
 from .choices import for_each_case, has_choice
-from .conversions import as_value, cast, get_type, unify
+from .conversions import as_value, cast, get_type, retag, unify
 from .dtypes import float32
 from .promotion import Type, promote, result_type
 from .values import Operand, Value
@@ -51,7 +52,7 @@ def _unary(name: str, meaning: str, op: str = "") -> _Function:
         if name in ("floor", "ceil") and own.kind != "f":
             return cast(x, own)
         (value,) = _as_floats(x)
-        flags = " fastmath<afn>" if fast else ""
+        flags = " fastmath<afn>" if fast or current().is_fast else ""
         return value.like(f"math.{op or name} {value.ssa}{flags} : {value.type}")
 
     function.__name__, function.__doc__ = name, f"{meaning} of each element."
@@ -71,6 +72,18 @@ erf = _unary("erf", "The error function")
 floor = _unary("floor", "The floor")
 ceil = _unary("ceil", "The ceiling")
 rint = _unary("rint", "The nearest whole number, ties to even,", "roundeven")
+
+
+def sigmoid(x: Operand, *, fast: bool = False) -> Value:
+    """`1 / (1 + exp(-x))` of each element. A 16-bit float is computed in float32."""
+    if has_choice(x):
+        return for_each_case(functools.partial(sigmoid, fast=fast), x)
+    (value,) = _as_floats(x)
+    wide = cast(value, promote(value.dtype, float32))
+    # The approximations err by far less than the last place of a 16-bit float.
+    below = 1 + exp(-wide, fast=fast or value.dtype.bits == 16)
+    with current().fastmath(True):
+        return retag(cast(1 / below, value.dtype), value.weak, value.layout)
 
 
 def fma(a: Operand, b: Operand, c: Operand) -> Value:

@@ -14,6 +14,8 @@ Cache = Literal["ca", "cg", "cs", "lu", "cv", "wb", "wt"]
 Priority = Literal["evict_normal", "evict_unchanged", "evict_first", "evict_last", "no_allocate"]
 Prefetch = Literal[64, 128, 256]
 Ordering = Literal["volatile", "relaxed", "acquire", "release"]
+AtomicOrdering = Literal["relaxed", "acquire", "release", "acq_rel"]
+FenceOrdering = Literal["acquire", "release", "acq_rel", "seq_cst"]
 Scope = Literal["cta", "cluster", "gpu", "sys"]
 
 _HINTS = {
@@ -47,7 +49,13 @@ def choose(what: str, given: _Choice, choices: object) -> _Choice:
     return given
 
 
-def spell_options(given: Options, length: int | None, fill: str = "", attributes: str = "") -> str:
+def spell_options(
+    given: Options,
+    length: int | None,
+    fill: str = "",
+    attributes: str = "",
+    orders: object = Ordering,
+) -> str:
     """The guards, hints and attributes of an access whose mask has `length` bits."""
     words = []
     if "when" in given:
@@ -67,5 +75,6 @@ def spell_options(given: Options, length: int | None, fill: str = "", attributes
         words.append(f"policy({int64(given['policy']).ssa})")
     if "alignment" in given:
         attributes += f"{attributes and ', '}alignment = {operator.index(given['alignment'])}"
-    words += [f"{k}({choose(k, given[k], kind)})" for k, kind in _HINTS.items() if k in given]
+    hints = {**_HINTS, "order": orders}
+    words += [f"{k}({choose(k, given[k], kind)})" for k, kind in hints.items() if k in given]
     return " ".join([*words, f"{{{attributes}}}"])

@@ -127,9 +127,14 @@ class Value:
     def __repr__(self) -> str:
         return self.dtype.name + ("" if self.length is None else f" x {self.length}")
 
-    def to(self, dtype: DTypeLike) -> Value:
-        """Converts each element to another type. An integer wraps, and a float saturates."""
-        return RULES["to"](self, dtype)
+    def to(self, dtype: DTypeLike, *, saturate: bool = False) -> Value:
+        """Converts each element to another type.
+
+        An integer that does not fit wraps, and a float becomes an infinity, or a NaN in
+        `float8_e4m3fn`. With `saturate`, each becomes the nearest finite number, as a float
+        that is converted to an integer always does.
+        """
+        return RULES["saturate" if saturate else "to"](self, dtype)
 
     astype = to
 

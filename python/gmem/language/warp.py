@@ -27,17 +27,27 @@ from typing import Literal, overload
 from . import block
 from .access import Form, emit_load, emit_store
 from .arrays import Array, Position
+from .atomics import AtomicKind, as_operand, emit_update, spell_kind
 from .builder import current
 from .conversions import as_condition, as_count, as_integer, as_stored, as_value, get_shape, retag
 from .dtypes import bool_, index, int32, uint32
 from .layouts import Layout, get_layout, match_layouts
-from .options import Cache, Ordering, Prefetch, Priority, Scope, choose, pick_options
+from .options import (
+    AtomicOrdering,
+    Cache,
+    Ordering,
+    Prefetch,
+    Priority,
+    Scope,
+    choose,
+    pick_options,
+)
 from .values import Operand, Value, emit
 
 # fmt: off
 __all__ = [
-    "SIZE", "Order", "ballot", "count", "exchange", "global_id", "id", "lane_id", "load",
-    "match", "order", "reduce", "scan", "shuffle", "store", "sync", "vote",
+    "SIZE", "Order", "atomic", "ballot", "count", "exchange", "global_id", "id", "lane_id",
+    "load", "match", "order", "reduce", "scan", "shuffle", "store", "sync", "vote",
 ]
 # fmt: on
 
@@ -187,6 +197,35 @@ def store(
         value = as_stored(value, array.dtype, layout.items)
     form = _spell_tile("store", layout, get_shape(value)[0], width, strategy)
     emit_store(form, value, array, base, options)
+
+
+def atomic(
+    kind: AtomicKind,
+    array: Array,
+    base: Position,
+    value: Operand,
+    *,
+    layout: LayoutName | Order = "blocked",
+    width: int = SIZE,
+    strategy: Strategy | None = None,
+    when: Operand | None = None,
+    valid: Operand | None = None,
+    mask: Operand | None = None,
+    alignment: int | None = None,
+    order: AtomicOrdering = "relaxed",
+    scope: Scope = "gpu",
+) -> Value:
+    """The `gmem.atomic` of the tile that `store` would write.
+
+    It has no strategy "transpose". As for a store, a `mask` cannot go with an `Order`, or with
+    the strategy "shuffle".
+    """
+    options, verb = pick_options(locals()), f"atomic {spell_kind(kind, array)}"
+    value = as_operand(kind, array, value)
+    if isinstance(layout, Order):
+        value = as_stored(value, array.dtype, layout.items)
+    form = _spell_tile(verb, layout, get_shape(value)[0], width, strategy)
+    return emit_update(form, array, base, value, options)
 
 
 def exchange(

@@ -37,7 +37,7 @@ from ..compiler.module import Parameter, build_module
 from ..compiler.source import Source
 from ..compiler.tracer import trace
 from ..language.arrays import Array, ArrayOf
-from ..language.builder import is_tracing
+from ..language.builder import current, is_tracing
 from ..language.dtypes import DType
 from . import library
 from .arguments import ADDERS, Arguments, add_constant, exceeds_index32
@@ -107,9 +107,10 @@ class Kernel:
         chip: str | None = None,
         index32: bool = False,
         line_info: bool = False,
+        fastmath: bool = False,
     ) -> None:
         functools.update_wrapper(self, function)
-        self.chip, self._index32 = chip, index32
+        self.chip, self._index32, self._fastmath = chip, index32, fastmath
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " index32" * index32 + " line-info" * line_info
         self._source = Source(function)
@@ -146,7 +147,8 @@ class Kernel:
             raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
         bound = self._source.signature.bind(*args, **kwargs)
         bound.apply_defaults()
-        return trace(self._source, bound.arguments)
+        with current().fastmath(current().is_fast or self._fastmath):
+            return trace(self._source, bound.arguments)
 
     def _complete(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
         """A value for each parameter. Only a mistake takes the slow way to its message."""
@@ -189,7 +191,9 @@ class Kernel:
     ) -> tuple[str, set[str]]:
         """The MLIR text for some arguments, and the arrays that it stores to."""
         parameters = list(map(Parameter, self.names, self._annotations, given.kinds))
-        return build_module(self._source, self.symbol, parameters, threads, checks, self._index32)
+        return build_module(
+            self._source, self.symbol, parameters, threads, checks, self._index32, self._fastmath
+        )
 
     def spell_options(self, chip: str, form: str) -> str:
         """The options of the pipeline."""
@@ -313,10 +317,15 @@ def jit(
     chip: str | None = None,
     index32: bool = False,
     line_info: bool = False,
+    fastmath: bool = False,
 ) -> Kernel: ...
 @overload
 def jit(
-    *, chip: str | None = None, index32: bool = False, line_info: bool = False
+    *,
+    chip: str | None = None,
+    index32: bool = False,
+    line_info: bool = False,
+    fastmath: bool = False,
 ) -> Callable[[Callable[..., object]], Kernel]: ...
 def jit(
     function: Callable[..., object] | None = None,
@@ -325,11 +334,16 @@ def jit(
     chip: str | None = None,
     index32: bool = False,
     line_info: bool = False,
+    fastmath: bool = False,
 ) -> Kernel | Callable[[Callable[..., object]], Kernel]:
     """Makes a function a kernel, or a helper of kernels.
 
     `chip` replaces the device's own. `index32` promises that sizes, positions and
     `int` arguments fit in 32 bits. `line_info` puts source lines into the PTX.
+    `fastmath` lets float arithmetic be [fused and approximated](../arithmetic.md#fast-math),
+    in the function and in all that it calls.
     """
-    make = functools.partial(Kernel, chip=chip, index32=index32, line_info=line_info)
+    make = functools.partial(
+        Kernel, chip=chip, index32=index32, line_info=line_info, fastmath=fastmath
+    )
     return make(function) if function else make
