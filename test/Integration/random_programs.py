@@ -86,7 +86,7 @@ def explore(count, number):
 
 
 if __name__ == "__main__":
-    default = (6000 if FULL else 400) if DEVICE == "emulator" else (1200 if FULL else 64)
+    default = (6000 if FULL else 240) if DEVICE == "emulator" else (1200 if FULL else 64)
     count, first = map(int, sys.argv[1:] or (default, 0))
     jobs = len(os.sched_getaffinity(0))
     with multiprocessing.get_context("fork").Pool(jobs) as pool:

@@ -4,6 +4,7 @@ import copy
 
 import numpy as np
 
+from atomics import INTEGER_KINDS, combine
 from harness import vector
 
 from .kernel import SLOT, THREADS, Step, T
@@ -231,11 +232,15 @@ class Access:
         loaded = self.move(state, values, active)
         return values if self.is_store else 3 * values + loaded
 
-    def move(self, state, values, active):
+    def find_wanted(self, state, values, active):
         positions = self.place.get(state)[:, None] + self.distance(state)
-        wanted, memory = active[:, None] & np.ones_like(positions, bool), state[self.array]
+        wanted = active[:, None] & np.ones_like(positions, bool)
         for guard in self.guards:
             wanted &= guard(state, values)
+        return positions, wanted
+
+    def move(self, state, values, active):
+        (positions, wanted), memory = self.find_wanted(state, values, active), state[self.array]
         if not self.is_store:
             return np.where(wanted, memory[positions], values * self.keeps)
         for position, value in zip(positions[wanted], values[wanted], strict=True):
@@ -248,6 +253,38 @@ def draw_access(k, v, is_store):
     kind = k.pick("plain", "tile", "tile", "indexed", "upstream")
     loaded = getattr(access, f"draw_{kind}")()
     return Step(v if is_store else k.mix(v, k.as_bits(loaded)), access.run)
+
+
+class Update(Access):
+    """An atomic. Floats are only assigned, which keeps the payloads of their NaNs."""
+
+    def __init__(self, k, v):
+        super().__init__(k, v, "y", True)
+        self.kind = "assign" if "f" in k.element else k.pick(*INTEGER_KINDS)
+        self.is_used = k.maybe()
+
+    def finish(self, ops, operands, attributes, types, data, prefix=""):
+        k = self.k
+        order = k.pick("", "", "order(acquire)", "order(release) scope(cta)")
+        own = ", ".join(attributes).replace("transpose", "shuffle")
+        op = f"{ops[0][:4]}.atomic {self.kind} {prefix}"
+        return k.emit(
+            f"{op} {data}, {self.place} {operands} {order} {{{own}}} : {self.place.type}, {types}"
+        )
+
+    def run(self, state, values, active):
+        positions, wanted = self.find_wanted(state, values, active)
+        old = state["y"][positions] * wanted
+        state["y"][positions[wanted]] = combine(self.kind, self.k.integer, old, values)[wanted]
+        return 3 * values + old if self.is_used else values
+
+
+def draw_update(k, v):
+    update = Update(k, v)
+    old = update.draw_tile() if k.maybe() else update.draw_plain()
+    if k.pick(False, False, True):
+        k.emit("gmem.fence scope(cta)", 0)
+    return Step(k.mix(v, k.as_bits(old)) if update.is_used else v, update.run)
 
 
 def draw_burst(k, v):

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from .accesses import draw_access, draw_burst, draw_in_place
+from .accesses import draw_access, draw_burst, draw_in_place, draw_update
+from .arithmetic import draw_arithmetic
 from .collectives import draw_collective
 from .kernel import THREADS, Step
 
@@ -77,11 +78,15 @@ def draw_block(k, v, depth, length):
     runs = []
     for _ in range(length):
         kinds = ["load", "store", "collective", "load", "store", "collective", "burst", "in place"]
-        kind = k.pick(*kinds, *["region"] * (2 - depth))
+        kind = k.pick(*kinds, "update", "arithmetic", *["region"] * (2 - depth))
         if kind == "region":
             v, run = draw_region(k, v, depth)
         elif kind == "collective":
             v, run = draw_collective(k, v)
+        elif kind == "update":
+            v, run = draw_update(k, v)
+        elif kind == "arithmetic":
+            v, run = draw_arithmetic(k, v)
         elif kind == "burst":
             v, run = draw_burst(k, v)
         elif kind == "in place":
