@@ -1,7 +1,6 @@
 """The command line of gmem-bench."""
 
 import argparse
-import importlib
 import json
 import re
 import sys
@@ -11,10 +10,11 @@ from typing import Any
 
 from . import host, peers, report
 
-WORKLOADS = ["copying", "tiles", "kernels", "upstream"]
+#: The seed of the published figures.
+SEED = 7
 
 
-def run_on_gpu(pattern: str) -> dict[str, Any]:
+def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
     try:
         import torch
         import triton
@@ -22,17 +22,19 @@ def run_on_gpu(pattern: str) -> dict[str, Any]:
         sys.exit(f"error: {error}; install torch and triton, or use --host")
     if not torch.cuda.is_available():
         sys.exit("error: no usable GPU; --host runs the benchmarks that need none")
-    from . import overhead, timing
+    from . import copying, emitted, kernels, layers, overhead, tiles, timing, upstream
 
-    cells = [c for name in WORKLOADS for c in importlib.import_module(f"bench.{name}").cells()]
+    cells = [*copying.cells(), *tiles.cells(), *kernels.cells(), *layers.cells(seed)]
+    cells += [*upstream.cells(seed), *emitted.cells(seed)]
     cells = [c for c in cells if re.search(pattern, f"{c.workload} {c.case}")]
     wants_overhead = re.search(pattern, "overhead")
     if not cells and not wants_overhead:
         sys.exit(f"error: no cell matches '{pattern}'")
-    torch.manual_seed(0)
+    torch.manual_seed(seed)
     roof = timing.measure_copy()
     results: dict[str, Any] = {
         "device": torch.cuda.get_device_name(),
+        "seed": seed,
         "copy_gb_per_s": round(roof / 1e9),
         "versions": {
             "torch": torch.__version__,
@@ -56,6 +58,7 @@ def main() -> int:
     parser.add_argument(
         "filter", nargs="?", default="", help="a regular expression for 'workload case'"
     )
+    parser.add_argument("--seed", type=int, default=SEED, help="draws the cases and the data")
     parser.add_argument("--json", type=Path, help="write the figures here")
     parser.add_argument(
         "--chart", type=Path, help="draw the chart here; by default beside the JSON"
@@ -73,7 +76,7 @@ def main() -> int:
     except re.error as error:
         parser.error(f"bad filter: {error}")
     if options.prepare:
-        peers.prepare()
+        peers.prepare(options.seed)
         return 0
 
     start = time.monotonic()
@@ -81,7 +84,9 @@ def main() -> int:
         results = host.measure(options.filter)
     else:
         results = (
-            json.loads(options.read.read_text()) if options.read else run_on_gpu(options.filter)
+            json.loads(options.read.read_text())
+            if options.read
+            else run_on_gpu(options.filter, options.seed)
         )
         print(report.format_table(results))
     if options.json:

@@ -8,8 +8,8 @@ import torch
 
 from byte_copy import copy
 
-from . import ROOT, launcher
-from .timing import BYTES, Cell, Contest, make_random
+from . import BYTES, ROOT, launcher
+from .timing import Cell, Contest, make_random
 
 
 def prepare_halves() -> Contest:

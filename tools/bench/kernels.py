@@ -14,8 +14,8 @@ from gather import gather
 from rmsnorm import rmsnorm
 from softmax import softmax
 
-from . import triton_kernels
-from .timing import BYTES, Cell, Contest, Run, make_random
+from . import BYTES, triton_kernels
+from .timing import Cell, Contest, Run, make_random
 
 #: Two units in the last place of a bf16.
 TOLERANCE = 2**-6

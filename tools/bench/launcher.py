@@ -14,7 +14,7 @@ def as_memref(tensor: torch.Tensor) -> list[int]:
 
 
 def bind(
-    image: bytes, name: str, blocks: int, threads: int, words: list[int]
+    image: bytes, name: str, blocks: int | list[int], threads: int | list[int], words: list[int]
 ) -> Callable[[], None]:
     """A function that launches one kernel with fixed parameters."""
     api = library.load()
@@ -22,7 +22,8 @@ def bind(
     if not kernel:
         library.raise_last_error()
     stream = torch.cuda.current_stream().cuda_stream
-    fields = [blocks, 1, 1, threads, 1, 1, 0, stream, len(words), *words]
+    grid, block = ([n, 1, 1] if isinstance(n, int) else n for n in (blocks, threads))
+    fields = [*grid, *block, 0, stream, len(words), *words]
     launch = struct.pack(f"{len(fields)}q", *fields)
 
     def run() -> None:

@@ -1,21 +1,28 @@
 """Compiles the peers that need nvcc or mlir-opt, ahead of time so they can travel."""
 
+import functools
 import os
+import pickle
 import re
-import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from pathlib import Path
 
-from . import ROOT, upstream_kernels
+from . import ROOT, emitted_cases, linalg, stock, upstream_cases, upstream_kernels
 
 OUTPUT = ROOT / "build/bench"
 CHIP = os.environ.get("GMEM_BENCH_CHIP", "sm_90")
 
 
-def _find(program: str, *places: str) -> str:
-    found = shutil.which(program, path=os.pathsep.join([*places, os.environ["PATH"]]))
-    return found or sys.exit(f"error: a peer needs {program}, which is not on the path")
+@dataclass(frozen=True)
+class Compiled:
+    """A kernel after stock MLIR's pipeline."""
+
+    cubin: bytes
+    #: The kernel itself, if stock MLIR's passes made that too.
+    kernel: linalg.Kernel | None = None
 
 
 def _find_cub() -> Path:
@@ -26,70 +33,77 @@ def _find_cub() -> Path:
     )
 
 
+def _compile_cuda(name: str, target: Path, *flags: str) -> None:
+    nvcc = stock.find_program("nvcc", "/usr/local/cuda/bin")
+    source = Path(__file__).with_name(name)
+    command = [nvcc, "-O3", "-std=c++17", f"-arch={CHIP}", "-cubin", *flags]
+    subprocess.run([*command, source, "-o", target], check=True)
+
+
 def _build_cub(target: Path) -> None:
     headers = _find_cub()
-    source = Path(__file__).with_name("cub_tiles.cu")
-    nvcc = _find("nvcc", "/usr/local/cuda/bin")
-    subprocess.run(
-        [
-            nvcc,
-            "-O3",
-            "-std=c++17",
-            f"-arch={CHIP}",
-            "-cubin",
-            f"-I{headers}",
-            source,
-            "-o",
-            target,
-        ],
-        check=True,
-    )
+    _compile_cuda("cub_tiles.cu", target, f"-I{headers}")
     number = int(
         re.findall(r"define CUB_VERSION (\d+)", (headers / "cub/version.cuh").read_text())[0]
     )
     (OUTPUT / "cub.version").write_text(f"{number // 100000}.{number // 100 % 1000}.{number % 100}")
 
 
-def _build_stock(target: Path) -> None:
-    toolkit = Path(_find("ptxas", "/usr/local/cuda/bin", str(ROOT / "build/cuda/bin"))).parents[1]
-    pipeline = f"cubin-chip={CHIP} cubin-features=+ptx88 cubin-format=bin opt-level=3"
-    # By itself the pipeline leaves the masks of transfers unconverted.
-    first = ["vector-to-scf", "scf-to-cf", "gpu-to-nvvm", "vector-to-llvm"]
-    text = subprocess.run(
-        [
-            _find("mlir-opt", "/usr/lib/llvm-22/bin", str(ROOT / "build/conda/bin")),
-            *(f"--convert-{step}" for step in first),
-            f"--gpu-lower-to-nvvm-pipeline={pipeline}",
-        ],
-        input=upstream_kernels.make_module().encode(),
-        env={**os.environ, "CUDA_ROOT": str(toolkit)},
-        stdout=subprocess.PIPE,
-        check=True,
-    ).stdout
-    escaped = re.findall(rb'bin = "(.*)">', text)[0]
-    target.write_bytes(
-        re.sub(
-            rb"\\(\\|..)",
-            lambda m: m[1] if m[1] == b"\\" else bytes.fromhex(m[1].decode()),
-            escaped,
-        )
-    )
+def _compile_stock(case: emitted_cases.Case | upstream_cases.Case) -> tuple[str, Compiled]:
+    if isinstance(case, upstream_cases.Case):
+        source = upstream_kernels.spell_module(case.shape)
+        return f"upstream {case.name}", Compiled(stock.compile_kernels(source, CHIP))
+    kernel = linalg.emit(case.op, case.how)
+    cubin = stock.compile_kernels(kernel.source, CHIP)
+    return f"emitted {case.get_name()}", Compiled(cubin, kernel)
 
 
-_BUILDERS = {"cub": _build_cub, "stock": _build_stock}
+def _build_stock(target: Path, seed: int) -> None:
+    cases: list[emitted_cases.Case | upstream_cases.Case] = [*upstream_cases.list_fixed_cases()]
+    cases += [*upstream_cases.draw_cases(seed), *emitted_cases.draw_cases(seed)]
+    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+        target.write_bytes(pickle.dumps(dict(pool.map(_compile_stock, cases))))
 
 
-def prepare() -> None:
+def _get_stock_path(seed: int) -> Path:
+    return OUTPUT / f"stock.{CHIP}.seed{seed}"
+
+
+def prepare(seed: int) -> None:
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    for name, build in _BUILDERS.items():
-        build(OUTPUT / f"{name}.{CHIP}.cubin")
+    _build_stock(_get_stock_path(seed), seed)
+    _build_cub(OUTPUT / f"cub.{CHIP}.cubin")
+    get_probe_cubin()
 
 
-def get_cubin(name: str) -> bytes:
-    target = OUTPUT / f"{name}.{CHIP}.cubin"
+@functools.cache
+def get_stock(seed: int) -> dict[str, Compiled]:
+    """The cells of `seed` by name. Only where they were prepared is mlir-opt needed."""
+    target = _get_stock_path(seed)
     if not target.exists():
         OUTPUT.mkdir(parents=True, exist_ok=True)
-        _BUILDERS[name](target)
+        print(f"seed {seed} is not prepared; `tools/dev bundle --seed {seed}` does that")
+        _build_stock(target, seed)
+    compiled: dict[str, Compiled] = pickle.loads(target.read_bytes())
+    return compiled
+
+
+def get_cub_cubin() -> bytes:
+    target = OUTPUT / f"cub.{CHIP}.cubin"
+    if not target.exists():
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        _build_cub(target)
+    return target.read_bytes()
+
+
+def get_probe_cubin() -> bytes | None:
+    """The scatter-add that is written by hand, if the chip has its instruction."""
+    if int(re.findall(r"\d+", CHIP)[0]) < 90:
+        return None
+    target = OUTPUT / f"probe.{CHIP}.cubin"
+    if not target.exists():
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        _compile_cuda("scatter_probe.cu", target)
     return target.read_bytes()
 
 

@@ -1,5 +1,6 @@
 """The table and the chart of a run."""
 
+import re
 import statistics
 import sys
 from pathlib import Path
@@ -11,18 +12,35 @@ Results = dict[str, Any]
 GROUPS = {
     "tiles": (("tile",), 0.8),
     "whole kernels": (("add", "softmax", "rmsnorm", "gather"), 0.8),
+    "layers of language models": (
+        (
+            "quant_fp8",
+            "quant_int8",
+            "swiglu",
+            "dropout",
+            "gemv_int4",
+            "moe_unpermute",
+            "scatter_add",
+        ),
+        0.8,
+    ),
     "byte and f16 copies": (("copy",), 0.8),
     "upstream kernels": (("upstream",), 0.6),
+    "emitted kernels": (("emitted",), 0.6),
 }
 
 
 def get_best(row: Results) -> float:
-    return float(max(row["peers"].values()))
+    """The peer that a cell is judged by. PyTorch runs another kernel than the emitted one."""
+    return float(row["peers"].get("stock") or max(row["peers"].values()))
 
 
 def format_table(results: Results) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
-    lines = [f"{results['device']}; a copy moves {results['copy_gb_per_s']} GB/s; {versions}", ""]
+    lines = [
+        f"{results['device']}, seed {results.get('seed', 0)}; a copy moves {results['copy_gb_per_s']} GB/s; {versions}",
+        "",
+    ]
     lines += ["| workload | case | gmem | peers | gmem / best |", "| --- " * 5 + "|"]
     for row in results["rows"]:
         peers = ", ".join(f"{name} {speed:.2f}" for name, speed in row["peers"].items())
@@ -41,6 +59,12 @@ def format_table(results: Results) -> str:
         if gains := [r["gmem"] / get_best(r) for r in rows if get_best(r) < slow]:
             line += f"; {statistics.geometric_mean(gains):.2f}x in the {len(gains)} cells where it is below {slow}"
         lines.append(line)
+    kinds = r"(elementwise|convert) .* odd"
+    if odd := [r["gmem"] for r in results["rows"] if re.match(kinds, r["case"])]:
+        lines.append(
+            f"- emitted elementwise kernels at odd row lengths: at worst {min(odd):.2f} of a copy;"
+            f" {statistics.geometric_mean(odd):.2f} over all {len(odd)}"
+        )
     for name, figures in results.get("overhead", {}).items():
         lines.append(f"- softmax {name}: " + ", ".join(f"{who} {n}" for who, n in figures.items()))
     return "\n".join(lines)
@@ -58,21 +82,18 @@ def draw_chart(results: Results, path: Path) -> None:
         for name, (kinds, _) in GROUPS.items()
     }
     groups = {name: rows for name, rows in groups.items() if rows}
-    figure = Figure(figsize=(3.3 * len(groups), 5.5), layout="constrained")
-    for axes, (name, rows) in zip(
-        figure.subplots(1, len(groups), squeeze=False)[0], groups.items(), strict=True
-    ):
-        labels = [
-            f"{r['workload']} {r['case']}" if name == "whole kernels" else r["case"] for r in rows
-        ]
-        ours, theirs = [r["gmem"] for r in rows], [get_best(r) for r in rows]
-        axes.hlines(labels, theirs, ours, color="#cccccc")
-        axes.plot(theirs, labels, "o", color="#888888", label="best peer")
-        axes.plot(ours, labels, "o", color="#0072b2", label="gmem")
-        axes.axvline(1, color="black", linewidth=0.5)
-        axes.set(title=name, xlim=(0, 1.15), ylim=(len(rows), -1))
-    figure.legend(*axes.get_legend_handles_labels(), loc="outside upper right", ncols=2)
-    figure.supxlabel(f"Speed as a fraction of a device-to-device copy, on an {results['device']}")
+    across = min(len(groups), 3)
+    down = -(-len(groups) // across)
+    figure = Figure(figsize=(3 * across, 3 * down + 0.3), layout="constrained")
+    for number, (name, rows) in enumerate(groups.items(), 1):
+        axes = figure.add_subplot(down, across, number)
+        axes.axline((0, 0), slope=1, color="#888888", linewidth=0.5)
+        axes.plot([get_best(r) for r in rows], [r["gmem"] for r in rows], ".", color="#0072b2")
+        axes.set(title=name, xlabel="best peer", ylabel="gmem", xlim=(0, 1.2), ylim=(0, 1.2))
+    figure.suptitle(
+        f"Each dot is a cell, in fractions of a copy on an {results['device']}. "
+        "Above the line, gmem is faster."
+    )
     figure.savefig(
         path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None
     )

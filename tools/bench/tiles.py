@@ -7,8 +7,8 @@ import torch
 
 from running_sum import THREADS, TILES, running_sum
 
-from . import launcher, peers
-from .timing import BYTES, Cell, Contest, make_random
+from . import BYTES, launcher, peers
+from .timing import Cell, Contest, make_random
 
 # Sums wrap round alike with a sign and without, and PyTorch has no uint16 sums.
 DTYPES = {"u8": torch.uint8, "u16": torch.int16, "i32": torch.int32, "i64": torch.int64}
@@ -29,7 +29,7 @@ def prepare(name: str, items: int, case: str) -> Contest:
     words = [x.data_ptr(), out.data_ptr(), valid or 0]
     cub = [
         launcher.bind(
-            peers.get_cubin("cub"),
+            peers.get_cub_cubin(),
             f"{name}x{items}_{how}_{int(bool(valid))}",
             blocks,
             THREADS,

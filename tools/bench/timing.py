@@ -8,7 +8,10 @@ from typing import Any
 
 import torch
 
-BYTES = 512 << 20
+from . import BYTES
+
+DTYPES = {"i8": torch.int8, "i32": torch.int32, "f32": torch.float32}
+DTYPES |= {"f16": torch.float16, "bf16": torch.bfloat16}
 Run = Callable[[], Any]
 
 
@@ -22,10 +25,14 @@ class Contest:
     runs: dict[str, Sequence[Run]]
     #: The relative error allowed, or zero for identical bits.
     tolerance: float = 0
+    #: The absolute error allowed beside it.
+    floor: float = 1e-30
     #: What `output` holds before each checked run.
     blank: float = 77
     #: Keeps alive the tensors that the runs know only by address.
     inputs: Sequence[torch.Tensor] = ()
+    #: Judges a result, in place of the comparison with `expected`.
+    accepts: Callable[[torch.Tensor], bool] | None = None
 
 
 @dataclass
@@ -67,9 +74,11 @@ def is_right(contest: Contest, run: Run) -> bool:
     contest.output.fill_(contest.blank)
     result = run()
     actual = result if isinstance(result, torch.Tensor) else contest.output
+    if contest.accepts:
+        return contest.accepts(actual)
     if not contest.tolerance:
         return bool(torch.equal(actual, contest.expected))
-    return bool(torch.allclose(actual, contest.expected, contest.tolerance, 1e-30))
+    return bool(torch.allclose(actual, contest.expected, contest.tolerance, contest.floor))
 
 
 def measure(cell: Cell, roof: float) -> dict[str, Any]:

@@ -5,67 +5,71 @@ from collections.abc import Iterator
 
 import torch
 
-from . import launcher, peers
-from .timing import BYTES, Cell, Contest, make_random
-from .upstream_kernels import BLOCK, ELEMENTS, SUM_TURNS, count_items, make_module
+from . import BYTES, launcher, peers
+from .timing import DTYPES, Cell, Contest, make_random
+from .upstream_cases import Case, draw_cases, list_fixed_cases
+from .upstream_kernels import FLAT, SUM_TURNS, spell_module
 
-DTYPES = {"f16": torch.float16, "bf16": torch.bfloat16, "f32": torch.float32, "i32": torch.int32}
-
-
-@functools.cache
-def get_images() -> dict[str, bytes]:
-    return {"gmem": launcher.compile_mlir(make_module()), "stock": peers.get_cubin("stock")}
+#: The steps that each thread takes in a loop over a whole vector.
+GRID_TURNS = 16
 
 
-def prepare(name: str, case: str) -> Contest:
-    dtype = DTYPES[ELEMENTS[name]]
-    size, is_ragged = BYTES // dtype.itemsize, case == "ragged"
-    make = functools.partial(make_random, dtype=dtype, offset=case == "offset")
-    blocks, tolerance = size // BLOCK, 0.0
-    if name in ("copy", "saxpy", "sum"):
-        x = make(size - 3 * is_ragged)
+def prepare(case: Case, seed: int) -> Contest:
+    shape, name = case.shape, case.shape.function
+    dtype = DTYPES[shape.element]
+    size, tolerance, floor = BYTES // dtype.itemsize, 0.0, 1e-30
+    make = functools.partial(make_random, dtype=dtype, offset=case.offset)
+    if name in FLAT:
+        x = make(size - case.length)
+        turns = SUM_TURNS if name == "sum" else GRID_TURNS if shape.is_looped else 1
+        blocks = size // (shape.span * turns)
     else:
-        x = make(blocks * (BLOCK - is_ragged)).view(blocks, -1)
+        blocks = size // case.length
+        x = make(blocks * case.length).view(blocks, -1)
     inputs, out = [x], torch.empty_like(x)
 
     if name == "saxpy":
         inputs.append(make(len(x)))
-        expected = 2 * x + inputs[1]
+        expected = (2 * x.float() + inputs[1].float()).to(dtype)
     elif name == "sum":
-        blocks //= SUM_TURNS
         x.mul_(8).round_()  # so that any order gives the same sum
-        out = x.new_empty(blocks)
-        expected = torch.cat([x, x.new_zeros(size - len(x))]).view(blocks, -1).sum(1)
+        out = x.new_empty(blocks, dtype=torch.float32)
+        expected = torch.cat([x, x.new_zeros(size - len(x))]).view(blocks, -1).float().sum(1)
     elif name == "gather":
         inputs.append(torch.randperm(blocks, device="cuda"))
         expected = x[inputs[1]]
     elif name == "rmsnorm":
         inputs.append(make(x.shape[1]))
         wide = torch.nn.functional.rms_norm(x.float(), x.shape[1:], inputs[1].float(), 1e-6)
-        expected, tolerance = wide.to(dtype), 2**-6
+        expected = wide.to(dtype)
     elif name == "softmax":
-        expected, tolerance = torch.softmax(x, 1), 1e-5
+        expected = torch.softmax(x.float(), 1).to(dtype)
     else:
         expected = x.cumsum(1, dtype=dtype) if name == "scan" else x
+    if name in ("rmsnorm", "softmax"):
+        # Two units in the last place, of a subnormal too.
+        limits = torch.finfo(dtype)
+        tolerance, floor = max(2 * limits.eps, 1e-5), 2 * limits.eps * limits.tiny
 
     words = [word for tensor in (*inputs, out) for word in launcher.as_memref(tensor)]
-    kernel, threads = name + "_tuned" * (case == "tuned"), BLOCK // count_items(name)
+    images = {
+        "gmem": launcher.compile_mlir(spell_module(shape)),
+        "stock": peers.get_stock(seed)[f"upstream {case.name}"].cubin,
+    }
     return Contest(
         sum(tensor.nbytes for tensor in (*inputs, out)),
         out,
         expected,
         {
-            who: [launcher.bind(image, kernel, blocks, threads, words)]
-            for who, image in get_images().items()
+            who: [launcher.bind(image, "k", blocks, shape.threads, words)]
+            for who, image in images.items()
         },
         tolerance,
+        floor=floor,
         inputs=inputs,
     )
 
 
-def cells() -> Iterator[Cell]:
-    for name, element in ELEMENTS.items():
-        for case in ("aligned", "ragged", "offset", "tuned"):
-            yield Cell(
-                "upstream", f"{name} {element} {case}", functools.partial(prepare, name, case)
-            )
+def cells(seed: int) -> Iterator[Cell]:
+    for case in [*list_fixed_cases(), *draw_cases(seed)]:
+        yield Cell("upstream", case.name, functools.partial(prepare, case, seed))
