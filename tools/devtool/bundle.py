@@ -45,11 +45,11 @@ def add_filecheck(program: Path, build: Path) -> None:
     write_script(build / "bin/FileCheck", FILECHECK)
 
 
-def make_bundle(filecheck: Path) -> None:
+def make_bundle(filecheck: Path, options: list[str]) -> None:
     install_with_pip(["nvidia-cuda-cccl>=13.2"])
     say("compiling the benchmarks' peers")
     if subprocess.run(
-        [VENV / "bin/python", ROOT / "tools/gmem-bench", "--prepare"], check=False
+        [VENV / "bin/python", ROOT / "tools/gmem-bench", "--prepare", *options], check=False
     ).returncode:
         say("the bundle will lack those peers, and the benchmarks that need them")
     with tempfile.TemporaryDirectory() as folder:

@@ -17,15 +17,18 @@ from .wheel import check_wheel, make_wheel
 COMMANDS = {
     "demo": "build, show what an example's accesses become, and run it",
     "test": "build and run every test; further options go to lit",
+    "quick": "build and run the IR and unit tests, in under a minute; options go to lit",
     "build": "install what is missing, and build every part",
     "wheel": "build the Python wheel in build/wheel, and test it in a fresh environment",
     "versions": "run the tests of the Python language on Python 3.10 to 3.13",
-    "bundle": "pack the tests and benchmarks for a GPU host",
+    "bundle": "pack the tests and benchmarks for a GPU host; --seed N picks the cases",
     "lint": "run the formatters' checks and the linters",
     "format": "format all code",
     "docs": "rewrite the generated references",
     "sanitize": "build with ASan and UBSan in build/sanitize, and run the tests",
 }
+#: Picks the tests that run no kernel.
+QUICK = [r"--filter=\.mlir$|:: (Unit|Docs)/", "--filter-out=^gmem-gpu|:: Integration/"]
 
 
 def demo() -> None:
@@ -67,7 +70,7 @@ def main() -> int:
     parser.add_argument("--werror", action="store_true", help="treat compiler warnings as errors")
     parser.add_argument("--full", action="store_true", help="run the test matrices whole")
     options, rest = parser.parse_known_args()
-    if rest and options.command not in ("test", "sanitize"):
+    if rest and options.command not in ("test", "quick", "sanitize", "bundle"):
         parser.error(f"unknown options: {' '.join(rest)}")
     rest += ["-Dfull=1"] * options.full
     if options.command == "format":
@@ -80,6 +83,8 @@ def main() -> int:
     prefix = build(BUILD, *["-DGMEM_WERROR=ON"] * options.werror)
     if options.command == "test":
         return test(prefix, BUILD, rest)
+    if options.command == "quick":
+        return test(prefix, BUILD, [*QUICK, *rest])
     if options.command == "lint":
         return not all(lint().values())
     if options.command == "wheel":
@@ -89,7 +94,7 @@ def main() -> int:
     if options.command == "demo":
         demo()
     elif options.command == "bundle":
-        make_bundle(find_filecheck(prefix))
+        make_bundle(find_filecheck(prefix), rest)
     elif options.command == "docs":
         write_references(prefix)
     return 0

@@ -28,8 +28,11 @@ GROUPS = {
     "Values": ["language.values"],
     "Vectors": ["language.vectors"],
     "Math": ["language.math", "language.arithmetic"],
+    "Words and random bits": ["language.words"],
+    "Inline PTX": ["runtime.inline"],
     "Arrays": ["language.arrays"],
     "Accesses": ["language.access"],
+    "Atomics": ["language.atomics"],
     "Threads and blocks": ["language.block"],
     "Warps": ["language.warp"],
 }

@@ -10,7 +10,6 @@ from .python_reference import make_python_reference
 
 NOTICE = "<!-- Generated from include/gmem by `tools/dev docs`. -->\n\n"
 PASSES = [
-    "Pipelines",
     "Transforms",
     "Conversion",
     "Dialect/GMem/Transforms",

@@ -22,6 +22,7 @@ DEBIAN_MLIR = [
 #: Each package, by a header that shows it is there.
 DEBIAN_LIBRARIES = {
     "libboost-context-dev": "lib/*/cmake/boost_context*",
+    "libgtest-dev": "include/gtest/gtest.h",
     "libzstd-dev": "include/zstd.h",
     "zlib1g-dev": "include/zlib.h",
 }
@@ -29,6 +30,7 @@ CONDA_PACKAGES = [
     "mlir=22.1",
     "llvmdev=22.1",
     "libboost-devel",
+    "gtest",
     "zstd-static",
     "zlib",
     "cxx-compiler",
