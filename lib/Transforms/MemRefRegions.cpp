@@ -101,7 +101,8 @@ static LogicalResult expandGenericAtomic(memref::GenericAtomicRMWOp op,
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   Type bits = builder.getIntegerType(8 * bytes);
   Value pointer = buildPointer(builder, op.getMemref(), op.getIndices());
-  Value guess = LLVM::LoadOp::create(builder, bits, pointer, bytes);
+  Value guess =
+      LLVM::LoadOp::create(builder, bits, pointer, bytes, /*isVolatile=*/true);
 
   auto attempt = [&](OpBuilder &, Location, ValueRange expected) {
     IRMapping mapping;
