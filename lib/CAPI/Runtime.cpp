@@ -24,6 +24,7 @@ using cuda::Result;
 struct GMemKernel {
   std::string name;
   Handle context = nullptr, module = nullptr, function = nullptr;
+  Launch::Extent cluster = {1, 1, 1};
   std::unique_ptr<emulator::Program> program;
   llvm::SmallVector<uint64_t> parameterBytes;
   /// Whether a CUDA graph may hold a launch of it.
@@ -180,8 +181,8 @@ static bool loadForDevice(GMemKernel &kernel, llvm::StringRef image,
     if (Result result =
             driver.loadModule(image.str().c_str(), kernel.module, log))
       return result;
-    Result result = driver.cuModuleGetFunction(&kernel.function, kernel.module,
-                                               kernel.name.c_str());
+    Result result = driver.findKernel(kernel.module, kernel.name.c_str(),
+                                      kernel.function, kernel.cluster);
     if (result)
       driver.cuModuleUnload(kernel.module);
     else
@@ -261,6 +262,7 @@ bool gmemLaunch(GMemKernel *kernel, const GMemLaunch *launch) {
     return fail("'" + kernel->name +
                 "' is loaded for the emulator; use gmemEmulate");
   Launch shape = getShape(*launch);
+  shape.cluster = kernel->cluster;
   if (std::optional<std::string> problem = shape.findProblem())
     return fail("cannot launch '" + kernel->name + "' with " + *problem);
   Result result = inContext(kernel->context, [&](const Driver &driver) {

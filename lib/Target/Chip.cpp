@@ -57,6 +57,12 @@ static Requirement getRequirement(Feature feature) {
     return {"over 4 KiB of parameters", 75, 81};
   case Feature::VectorAtomic:
     return {"an atomic on a vector", 90, 81};
+  case Feature::AsyncCopy:
+    return {"an asynchronous copy", 80, 70};
+  case Feature::BulkCopy:
+    return {"a bulk copy", 90, 80};
+  case Feature::Cluster:
+    return {"a cluster", 90, 80};
   case Feature::FastTanh:
     return {"tanh.approx", 75, 70};
   case Feature::ConvertFloat8:

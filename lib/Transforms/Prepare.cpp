@@ -164,7 +164,35 @@ static void allowForeignInstructions(gpu::GPUModuleOp module,
     requirePtxVersion(module, chip, Chip::kRecentPtx);
 }
 
+/// Refuses the clusters and the asynchronous copies that a chip lacks, for
+/// which LLVM would have no instruction.
+static LogicalResult checkFeatures(Operation *op) {
+  if (auto launch = dyn_cast<gpu::LaunchFuncOp>(op);
+      launch && launch.hasClusterSize())
+    if (auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+            op, launch.getKernel()))
+      return requireFeature(kernel, Feature::Cluster);
+  if (!op->getParentOfType<gpu::GPUModuleOp>())
+    return success();
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+  if (auto sizes = kernel ? kernel.getKnownClusterSizeAttr() : nullptr;
+      sizes &&
+      Chip::countThreads(sizes).value_or(INT64_MAX) > Chip::kMaxClusterBlocks)
+    return emitError(op->getLoc(), "a cluster of (")
+           << sizes.asArrayRef() << ") blocks; it must have from 1 to "
+           << Chip::kMaxClusterBlocks;
+  StringRef name = op->getName().getStringRef();
+  if ((kernel && kernel.getKnownClusterSize()) || isa<NVVM::MapaOp>(op) ||
+      name.starts_with("gpu.cluster_") || name.starts_with("nvvm.cluster."))
+    return requireFeature(op, Feature::Cluster);
+  if (isa<NVVM::CpAsyncOp>(op) || name == "nvgpu.device_async_copy")
+    return requireFeature(op, Feature::AsyncCopy);
+  return success();
+}
+
 static WalkResult checkPlace(Operation *op) {
+  if (failed(checkFeatures(op)))
+    return WalkResult::interrupt();
   if (!isOurs(op))
     return WalkResult::advance();
   if (!op->getParentOfType<gpu::GPUModuleOp>() ||

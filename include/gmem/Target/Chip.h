@@ -32,6 +32,10 @@ enum class Feature : uint8_t {
   /// `cvt` to and from pairs of 8-bit floats.
   ConvertFloat8,
   FastTanh,
+  /// `cp.async`, and `cp.async.bulk`.
+  AsyncCopy,
+  BulkCopy,
+  Cluster,
 };
 
 /// The one description of the targets. PTX versions are written as 10 × major +

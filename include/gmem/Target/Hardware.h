@@ -20,6 +20,9 @@ struct Hardware {
   static constexpr unsigned kMaxThreads = 1024;
   static constexpr std::array<int64_t, 3> kMaxBlock = {1024, 1024, 64};
   static constexpr std::array<int64_t, 3> kMaxGrid = {INT32_MAX, 65535, 65535};
+  /// The most blocks of a cluster, and the most without the driver's consent.
+  static constexpr unsigned kMaxClusterBlocks = 16;
+  static constexpr unsigned kPortableClusterBlocks = 8;
   static constexpr uint64_t kMaxStaticSharedBytes = 49152;
   static constexpr uint64_t kMaxConstantBytes = 65536;
   static constexpr uint64_t kMaxLocalBytes = 524288;
@@ -35,6 +38,11 @@ struct Hardware {
   /// The unit in which caches are filled.
   static constexpr unsigned kSectorBytes = 32;
   static constexpr unsigned kCacheLineBytes = 128;
+
+  /// Shared memory's words are dealt out in turn to this many banks, and each
+  /// serves one word at a time.
+  static constexpr unsigned kBanks = 32;
+  static constexpr unsigned kBankBytes = 4;
   /// The widest load or store of a thread: on every chip, and on those that
   /// have `Feature::Access256`.
   static constexpr unsigned kAccess128Bytes = 16;

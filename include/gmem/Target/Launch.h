@@ -22,8 +22,14 @@ struct Launch {
   using Extent = std::array<int64_t, 3>;
   Extent grid, block;
   int64_t dynamicSharedBytes = 0;
+  /// The blocks of each cluster.
+  Extent cluster = {1, 1, 1};
 
   int64_t getBlockThreads() const { return block[0] * block[1] * block[2]; }
+
+  int64_t getClusterBlocks() const {
+    return cluster[0] * cluster[1] * cluster[2];
+  }
 
   static std::string format(const Extent &extent) {
     return "(" + std::to_string(extent[0]) + ", " + std::to_string(extent[1]) +
@@ -49,6 +55,14 @@ struct Launch {
              " threads; it must have from 1 to " +
              std::to_string(Hardware::kMaxThreads) + ", and at most " +
              std::to_string(Hardware::kMaxBlock[2]) + " along z";
+    if (!fits(cluster, Hardware::kMaxBlock) ||
+        getClusterBlocks() > Hardware::kMaxClusterBlocks)
+      return "a cluster of " + format(cluster) +
+             " blocks; it must have from 1 to " +
+             std::to_string(Hardware::kMaxClusterBlocks);
+    if (grid[0] % cluster[0] || grid[1] % cluster[1] || grid[2] % cluster[2])
+      return "a grid of " + format(grid) +
+             " blocks; it must be whole clusters of " + format(cluster);
     if (dynamicSharedBytes < 0 || dynamicSharedBytes > INT32_MAX)
       return std::to_string(dynamicSharedBytes) + " bytes of shared memory";
     return std::nullopt;

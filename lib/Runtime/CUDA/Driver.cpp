@@ -176,6 +176,28 @@ struct mlir::gmem::cuda::LaunchConfig {
   unsigned numAttributes;
 };
 
+Result Driver::allowCluster(Handle function, const Launch::Extent *size) const {
+  constexpr int kAllowsLargeClusters = 14;
+  if (!size ||
+      (*size)[0] * (*size)[1] * (*size)[2] <= Hardware::kPortableClusterBlocks)
+    return 0;
+  return cuFuncSetAttribute(function, kAllowsLargeClusters, 1);
+}
+
+Result Driver::findKernel(Handle module, const char *name, Handle &function,
+                          Launch::Extent &cluster) const {
+  constexpr int kRequiredClusterWidth = 11;
+  if (Result result = cuModuleGetFunction(&function, module, name))
+    return result;
+  for (int axis = 0; axis < 3; ++axis) {
+    // A driver that does not know the attribute has no clusters either.
+    int size = 0;
+    cuFuncGetAttribute(&size, kRequiredClusterWidth + axis, function);
+    cluster[axis] = std::max(size, 1);
+  }
+  return allowCluster(function, &cluster);
+}
+
 Result Driver::launch(Handle function, const Launch &shape,
                       const Launch::Extent *cluster, Handle stream,
                       void **arguments) const {
@@ -192,6 +214,8 @@ Result Driver::launch(Handle function, const Launch &shape,
     if (result)
       return result;
   }
+  if (Result result = allowCluster(function, cluster))
+    return result;
   ClusterAttribute attribute;
   LaunchConfig config{{},     {},         static_cast<unsigned>(sharedBytes),
                       stream, &attribute, cluster ? 1U : 0U};

@@ -99,7 +99,11 @@ void mgpuModuleUnload(Handle module) {
 }
 
 Handle mgpuModuleGetFunction(Handle module, const char *name) {
-  return make("finding a kernel", &Driver::cuModuleGetFunction, module, name);
+  Call call("finding a kernel");
+  Handle function = nullptr;
+  Launch::Extent cluster;
+  call.check(call.driver.findKernel(module, name, function, cluster));
+  return function;
 }
 
 void mgpuLaunchKernel(Handle function, intptr_t gridX, intptr_t gridY,
@@ -118,9 +122,10 @@ void mgpuLaunchClusterKernel(Handle function, intptr_t clusterX,
                              int32_t sharedBytes, Handle stream,
                              void **arguments, void **, size_t) {
   Launch::Extent cluster{clusterX, clusterY, clusterZ};
-  launch(function,
-         {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes},
-         &cluster, stream, arguments);
+  launch(
+      function,
+      {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes, cluster},
+      &cluster, stream, arguments);
 }
 
 Handle mgpuStreamCreate() {

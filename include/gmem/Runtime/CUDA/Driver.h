@@ -104,6 +104,13 @@ struct Driver {
   /// which driver would have none.
   Result loadModule(const void *image, Handle &module, std::string &log) const;
 
+  /// Finds a kernel, and the size of cluster that it was compiled for.
+  Result findKernel(Handle module, const char *name, Handle &function,
+                    Launch::Extent &cluster) const;
+
+  /// Asks for the driver's consent if a cluster of `size`, if any, needs it.
+  Result allowCluster(Handle function, const Launch::Extent *size) const;
+
   /// Launches, with as much dynamic shared memory as is asked for.
   Result launch(Handle function, const Launch &shape,
                 const Launch::Extent *cluster, Handle stream,
