@@ -115,6 +115,41 @@ static LogicalResult convertCvt(CvtOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Replaces `op` by several instructions, which take its operands as $0 and on.
+static LogicalResult replaceWithPtx(Operation *op, StringRef text,
+                                    StringRef constraints,
+                                    PatternRewriter &rewriter) {
+  auto ptx = LLVM::InlineAsmOp::create(
+      rewriter, op->getLoc(), TypeRange(), op->getOperands(), text,
+      (constraints + ",~{memory}").str(), /*has_side_effects=*/true,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+  rewriter.replaceOp(op, ptx);
+  return success();
+}
+
+/// The copy engine has a view of memory of its own. The fence shows it the new
+/// barrier, and the earlier accesses to the source and to the target.
+static LogicalResult convertBulkCopy(BulkCopyOp op, PatternRewriter &rewriter) {
+  return replaceWithPtx(
+      op,
+      "{ .reg .pred p; mbarrier.init.shared::cta.b64 [$3], 1; "
+      "fence.proxy.async; "
+      "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$3], $0; "
+      "setp.ne.u32 p, $0, 0; "
+      "@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "
+      "[$2], [$1], $0, [$3]; }",
+      "r,l,l,l", rewriter);
+}
+
+static LogicalResult convertBulkWait(BulkWaitOp op, PatternRewriter &rewriter) {
+  return replaceWithPtx(
+      op,
+      "{ .reg .pred p; again: "
+      "mbarrier.try_wait.parity.shared::cta.b64 p, [$0], 0; @!p bra again; "
+      "mbarrier.inval.shared::cta.b64 [$0]; }",
+      "l", rewriter);
+}
+
 /// Erases an op that only the emulator runs.
 template <typename Op>
 static LogicalResult erase(Op op, PatternRewriter &rewriter) {
@@ -127,6 +162,8 @@ void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
   patterns.add(convertLoad)
       .add(convertStore)
       .add(convertPrefetch)
+      .add(convertBulkCopy)
+      .add(convertBulkWait)
       .add(convertPolicy)
       .add(convertCvt)
       .add(erase<ExpectOp>)
@@ -148,6 +185,8 @@ static SmallVector<Feature> getFeatures(Operation *op) {
       features.push_back(*feature);
   if (isa<PolicyOp>(op) || (isa<PfOp>(op) && cast<PfOp>(op).getL2()))
     return {Feature::L2Policy};
+  if (isa<BulkCopyOp, BulkWaitOp>(op))
+    return {Feature::BulkCopy};
   if (!isa<LdOp, StOp>(op))
     return features;
   Hints hints = cast<HintedOpInterface>(op).getHints();

@@ -314,6 +314,45 @@ def GMem_StOp : GMem_InstructionOp<"st"> {
     "attr-dict `:` type($words)");
 }
 
+def GMem_BulkCopyOp : GMem_Op<"bulk_copy", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Starts one cp.async.bulk";
+  let description = [{
+    Starts copying `bytes` from global to shared memory. The size, which may be
+    zero, and both addresses are multiples of 16. The copy owns the 8 aligned
+    bytes of shared memory at `barrier` until the same thread's `gmem.bulk_wait`.
+    It needs sm_90. `warp.stage` becomes this op; write that instead.
+
+    ```mlir
+    func.func @bulk_copy(%from: i64, %to: i64, %n: i32, %barrier: i64) {
+      gmem.bulk_copy %n from %from to %to barrier %barrier
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I32, "the size">:$bytes,
+    Arg<I64, "a global address">:$source, Arg<I64, "a shared address">:$target,
+    Arg<I64, "a shared address">:$barrier);
+  let assemblyFormat =
+    "$bytes `from` $source `to` $target `barrier` $barrier attr-dict";
+}
+
+def GMem_BulkWaitOp : GMem_Op<"bulk_wait", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for a bulk copy";
+  let description = [{
+    Waits for this thread's `gmem.bulk_copy`. Other threads may read the copy
+    after a barrier that follows.
+
+    ```mlir
+    func.func @bulk_wait(%barrier: i64) {
+      gmem.bulk_wait %barrier
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I64, "the copy's barrier">:$barrier);
+  let assemblyFormat = "$barrier attr-dict";
+}
+
 def GMem_PfOp : GMem_Op<"pf", [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "One prefetch.global instruction";
