@@ -33,6 +33,9 @@ foreach(name GMem Warp)
   gmem_tablegen(Dialect/${name}/Transforms/Passes.td
     Passes.h.inc "-gen-pass-decls -name ${name}")
 endforeach()
+gmem_tablegen(Dialect/Warp/IR/WarpTypes.td
+  WarpTypes.h.inc "-gen-typedef-decls -typedefs-dialect=warp"
+  WarpTypes.cpp.inc "-gen-typedef-defs -typedefs-dialect=warp")
 gmem_tablegen(Transforms/Passes.td Passes.h.inc "-gen-pass-decls -name GMemKernel")
 gmem_tablegen(Conversion/Passes.td Passes.h.inc "-gen-pass-decls -name GMemConversion")
 

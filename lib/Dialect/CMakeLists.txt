@@ -8,6 +8,7 @@ gmem_add_library(GMemDialect
   LINK_LIBS GMemSupport)
 
 gmem_add_library(GMemWarpDialect
+  Warp/IR/BlockOps.cpp
   Warp/IR/Canonicalize.cpp
   Warp/IR/TileLayout.cpp
   Warp/IR/WarpDialect.cpp
@@ -41,19 +42,26 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Combiner.cpp
   Warp/Transforms/Exchange.cpp
   Warp/Transforms/Expand.cpp
+  Warp/Transforms/GroupReductions.cpp
   Warp/Transforms/Packing.cpp
   Warp/Transforms/Plan.cpp
   Warp/Transforms/RealignStores.cpp
   Warp/Transforms/Reductions.cpp
   Warp/Transforms/Scratch.cpp
+  Warp/Transforms/SplitGroups.cpp
+  Warp/Transforms/Stage.cpp
+  Warp/Transforms/StageSlots.cpp
   Warp/Transforms/Steps.cpp
   Warp/Transforms/Synchronize.cpp
   Warp/Transforms/ThreadBlock.cpp
   Warp/Transforms/ThreadGroup.cpp
   Warp/Transforms/Tile.cpp
+  Warp/Transforms/Tile2D.cpp
   Warp/Transforms/TilePlan.cpp
   Warp/Transforms/TilePrefetch.cpp
   Warp/Transforms/TileShuffle.cpp
   Warp/Transforms/TileTranspose.cpp
+  Warp/Transforms/Transpose.cpp
+  Warp/Transforms/TransposePlan.cpp
   Warp/Transforms/Votes.cpp
   LINK_LIBS GMemTransforms GMemWarpDialect)

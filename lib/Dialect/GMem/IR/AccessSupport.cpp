@@ -108,10 +108,11 @@ static LogicalResult verifyValueType(AccessOpInterface op) {
 
 LogicalResult gmem::verifyAccess(AccessOpInterface op) {
   MemRefType type = op.getBase().getType();
+  bool mayBeShared = op.isUpdate() || !isa<GMemDialect>(op->getDialect());
   if (type.getMemorySpace() && !isGlobalSpace(type.getMemorySpace()) &&
-      !(op.isUpdate() && isShared(op)))
+      !(mayBeShared && isShared(op)))
     return op->emitOpError("needs global ")
-           << (op.isUpdate() ? "or shared " : "")
+           << (mayBeShared ? "or shared " : "")
            << "memory, but the memref is in address space "
            << type.getMemorySpace() << "; use memref or vector ops there";
   if (static_cast<int64_t>(op.getIndices().size()) != type.getRank())

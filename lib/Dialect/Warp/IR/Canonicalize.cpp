@@ -72,7 +72,8 @@ LogicalResult MatchOp::canonicalize(MatchOp op, PatternRewriter &rewriter) {
 LogicalResult SyncOp::canonicalize(SyncOp op, PatternRewriter &rewriter) {
   auto before = dyn_cast_if_present<SyncOp>(op->getPrevNode());
   bool isRepeated = before && before.getMask() == op.getMask() &&
-                    before.getWidth() == op.getWidth();
+                    before.getWidth() == op.getWidth() &&
+                    getGroup(before) == getGroup(op);
   bool isAlone = !op.getMask() && op.getWidth() == 1;
   if (!isRepeated && !isAlone)
     return failure();
@@ -111,14 +112,24 @@ OpFoldResult ExchangeOp::fold(FoldAdaptor adaptor) {
     return {};
   // With one item or one lane the two layouts are the same, and with one value
   // everywhere they look the same.
-  if (getType().getDimSize(0) == 1 || getWidth() == 1 ||
+  if (getType().getDimSize(0) == 1 || getTileLayout().getThreads() == 1 ||
       isa_and_present<SplatElementsAttr>(adaptor.getValue()))
     return getValue();
   auto first = getValue().getDefiningOp<ExchangeOp>();
   if (first && !first.getRanks() && first.getWidth() == getWidth() &&
-      first.getLayout() != getLayout())
+      getGroup(first) == getGroup(*this) && first.getLayout() != getLayout())
     return first.getValue();
   return {};
+}
+
+LogicalResult TransposeOp::canonicalize(TransposeOp op,
+                                        PatternRewriter &rewriter) {
+  auto first = op.getValue().getDefiningOp<TransposeOp>();
+  if (!first || first.getLayout() != op.getLayout() ||
+      first.getShape()[0] != op.getShape()[1])
+    return eraseIfUnused(op, rewriter);
+  rewriter.replaceOp(op, first.getValue());
+  return success();
 }
 
 LogicalResult ExchangeOp::canonicalize(ExchangeOp op,
@@ -138,7 +149,7 @@ static LogicalResult canonicalizeCombining(Op op, PatternRewriter &rewriter) {
     return success();
   };
   if (op.getValid() && getConstantIntValue(op.getValid()).value_or(0) >=
-                           static_cast<int64_t>(op.getWidth()))
+                           countThreads(op, op.getWidth()))
     return drop(op.getValidMutable());
   if (op.getHead() && matchPattern(op.getHead(), m_Zero()))
     return drop(op.getHeadMutable());

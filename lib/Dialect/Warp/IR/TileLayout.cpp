@@ -52,7 +52,7 @@ ScratchAttr TileOpInterface::getScratch() {
 
 template <typename Op>
 static TileLayoutAttr getAccessLayout(Op op) {
-  return TileLayoutAttr::get(op.getContext(), op.getLayout(), op.getWidth(),
+  return TileLayoutAttr::get(op.getContext(), op.getLayout(), op.getNumLanes(),
                              gmem::countElements(op.getValueType()),
                              op.getRun().value_or(1));
 }
@@ -64,12 +64,14 @@ TileLayoutAttr StoreOp::getTileLayout() { return getAccessLayout(*this); }
 TileLayoutAttr AtomicOp::getTileLayout() { return getAccessLayout(*this); }
 
 TileLayoutAttr ExchangeOp::getTileLayout() {
-  return TileLayoutAttr::get(getContext(), getLayout(), getWidth(),
+  return TileLayoutAttr::get(getContext(), getLayout(),
+                             countThreads(*this, getWidth()),
                              getType().getNumElements());
 }
 
 TileLayoutAttr PositionsOp::getTileLayout() {
-  return TileLayoutAttr::get(getContext(), Layout::Rotated, getWidth(),
+  return TileLayoutAttr::get(getContext(), Layout::Rotated,
+                             countThreads(*this, getWidth()),
                              getType().getNumElements(), getRun());
 }
 
@@ -81,6 +83,9 @@ static bool accessAllows(Op op, Strategy strategy, bool isOrdered) {
   if (op.getMask() || isOrdered)
     return strategy == Strategy::Direct ||
            (strategy == Strategy::Vectorized && layout.isBlocked());
+  // Only shared memory can bring a block's stripes together.
+  if (getGroup(op) && layout.isStriped())
+    return strategy == Strategy::Direct || strategy == Strategy::Transpose;
   return !layout.getRotated() || strategy == Strategy::Direct ||
          strategy == Strategy::Shuffle;
 }
@@ -102,5 +107,5 @@ bool AtomicOp::allowsStrategy(Strategy strategy) {
 
 bool ExchangeOp::allowsStrategy(Strategy strategy) {
   return strategy == Strategy::Transpose ||
-         (strategy == Strategy::Shuffle && !getRanks());
+         (strategy == Strategy::Shuffle && !getRanks() && !getGroup(*this));
 }

@@ -8,6 +8,7 @@
 
 #include "gmem/Dialect/GMem/IR/DialectSupport.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/DialectImplementation.h"
 #include "llvm/ADT/TypeSwitch.h"
 
@@ -21,7 +22,11 @@ using namespace mlir::warp;
 #define GET_ATTRDEF_CLASSES
 #include "gmem/Dialect/Warp/IR/WarpAttrs.cpp.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "gmem/Dialect/Warp/IR/WarpTypes.cpp.inc"
+
 void WarpDialect::initialize() {
+  addTypes<StagedType>();
   addOperations<
 #define GET_OP_LIST
 #include "gmem/Dialect/Warp/IR/WarpOps.cpp.inc"
@@ -62,8 +67,27 @@ static LogicalResult verifyPlan(Operation *op, Attribute value) {
   return success();
 }
 
+static LogicalResult verifyGroup(Operation *op) {
+  GroupAttr group = getGroup(op);
+  if (!group ||
+      !isa<TileOpInterface, PositionsOp, ReduceOp, ScanOp, SyncOp>(op))
+    return op->emitError("'warp.group' takes a #warp.group, on a tile, an "
+                         "exchange, a reduction, a scan or a sync");
+  auto width = op->getAttrOfType<IntegerAttr>("width");
+  auto sync = dyn_cast<SyncOp>(op);
+  if ((width && width.getValue() != kWarpSize) ||
+      (sync && sync->getNumOperands()))
+    return op->emitOpError("takes no width or member mask beside a group");
+  if (group.getBlocks() > 1 && isa<TileOpInterface, PositionsOp>(op))
+    return op->emitOpError("is for a block at most; give each block of the "
+                           "cluster a tile of its own");
+  return success();
+}
+
 LogicalResult WarpDialect::verifyOperationAttribute(Operation *op,
                                                     NamedAttribute attribute) {
+  if (attribute.getName() == kGroupAttrName)
+    return verifyGroup(op);
   if (attribute.getName() == kScratchAttrName &&
       !(isa<TileOpInterface>(op) && isa<ScratchAttr>(attribute.getValue())))
     return op->emitError("'warp.scratch' takes a #warp.scratch, on a tile's "

@@ -169,6 +169,11 @@ static LogicalResult verifyTile(Op op) {
 
 template <typename Op>
 static LogicalResult verifyTile(Op op, Direction direction) {
+  gmem::Hints hints = op.getHints();
+  if (gmem::isShared(op) &&
+      (hints.cache || hints.readOnly || hints.l1 || hints.l2 || hints.policy ||
+       hints.prefetch || hints.order))
+    return op.emitOpError("takes no hints and no order in shared memory");
   return success(succeeded(verifyTile(op)) &&
                  succeeded(gmem::verifyHints(op, direction)));
 }
@@ -237,7 +242,7 @@ LogicalResult ExchangeOp::verify() {
     return success();
   return emitOpError("cannot use strategy '")
          << stringifyEnum(strategy) << "'; use 'transpose'"
-         << (getRanks() ? "" : " or 'shuffle'");
+         << (getRanks() || getGroup(*this) ? "" : " or 'shuffle'");
 }
 
 //===----------------------------------------------------------------------===//

@@ -27,6 +27,7 @@
 #include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Remarks.h"
@@ -85,7 +86,7 @@ private:
 } // namespace
 
 LogicalResult Allocator::addScratch() {
-  unsigned narrowest = UINT_MAX;
+  unsigned narrowest = kWarpSize;
   unsigned widest = 1;
   Operation *largest = nullptr;
   gmem::Lifetime lifetime;
@@ -95,9 +96,11 @@ LogicalResult Allocator::addScratch() {
       return;
     tiles.push_back(op);
     lifetime.include(phases.getPhase(getExchangePoint(op)));
-    unsigned threads = op.getTileLayout().getThreads();
-    narrowest = std::min(narrowest, threads);
-    widest = std::max(widest, threads);
+    unsigned threads = countSharingThreads(op);
+    if (!isSharedByBlock(op)) {
+      narrowest = std::min(narrowest, threads);
+      widest = std::max(widest, threads);
+    }
     if (llvm::divideCeil(bytes, threads) > bytesPerThread) {
       bytesPerThread = llvm::divideCeil(bytes, threads);
       largest = op;

@@ -13,6 +13,7 @@
 
 using namespace mlir;
 using namespace mlir::warp;
+using gmem::Int;
 
 Value Combiner::apply(ImplicitLocOpBuilder &builder, Value earlier,
                       Value later) const {
@@ -25,6 +26,18 @@ Value Combiner::apply(ImplicitLocOpBuilder &builder, Value earlier,
   for (Operation &op : region->front().without_terminator())
     builder.clone(op, mapping);
   return mapping.lookupOrDefault(region->front().back().getOperand(0));
+}
+
+Int Combiner::applyIf(Int wanted, Value earlier, Value later,
+                      Int otherwise) const {
+  ImplicitLocOpBuilder &builder = wanted.getBuilder();
+  auto combine = [&] { return Int(builder, apply(builder, earlier, later)); };
+  if (kind)
+    return wanted.select(combine(), otherwise);
+  // A region must not see what came from a lane that takes no part.
+  return gmem::buildIf(
+      wanted, [&] { return SmallVector<Int>{combine()}; },
+      [&] { return SmallVector<Int>{otherwise}; })[0];
 }
 
 static APInt getIntegerIdentity(Kind kind, unsigned bits) {

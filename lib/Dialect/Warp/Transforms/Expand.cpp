@@ -11,6 +11,7 @@
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 #include "gmem/Support/Assert.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::warp {
@@ -25,7 +26,7 @@ using namespace mlir::warp;
 static LogicalResult checkScratch(TileOpInterface op,
                                   SymbolTableCollection &symbols) {
   ScratchAttr scratch = op.getScratch();
-  uint64_t group = op.getTileLayout().getThreads();
+  uint64_t group = countSharingThreads(op);
   uint64_t threads = llvm::alignTo(
       getKnownBlockThreads(op).value_or(gmem::Chip::kMaxThreads), group);
   auto global = symbols.lookupNearestSymbolFrom<memref::GlobalOp>(
@@ -38,8 +39,8 @@ static LogicalResult checkScratch(TileOpInterface op,
           getSharedType(size, IntegerType::get(op.getContext(), 8)) &&
       size >= end && groupBytes >= getScratchBytes(op) &&
       llvm::MinAlign(global.getAlignment().value_or(1),
-                     groupBytes | scratch.getOffset()) >=
-          gmem::kSharedAlignment)
+                     (isSharedByBlock(op) ? 0 : groupBytes) |
+                         scratch.getOffset()) >= gmem::kSharedAlignment)
     return success();
   return op->emitOpError("needs ")
          << getScratchBytes(op) << " aligned bytes of shared memory for each "
@@ -50,11 +51,17 @@ static LogicalResult checkScratch(TileOpInterface op,
 static SmallVector<Value> expandTile(ImplicitLocOpBuilder &builder,
                                      TileOpInterface op,
                                      SymbolTableCollection &symbols) {
-  LogicalWarp group(builder, op.getTileLayout().getThreads(), op);
+  LogicalWarp lanes(builder, getWidestWhole(op.getTileLayout().getThreads()),
+                    op);
+  std::optional<ThreadBlock> block;
+  const ThreadGroup *sharing = &lanes;
+  if (isSharedByBlock(op))
+    sharing = &block.emplace(builder);
+  const ThreadGroup &group = *sharing;
   Scratch scratch(op, symbols);
   if (auto exchange = dyn_cast<ExchangeOp>(*op))
     return {expandExchange(exchange, group, scratch)};
-  Tile tile(cast<gmem::AccessOpInterface>(*op), group);
+  Tile tile(cast<gmem::AccessOpInterface>(*op), group, lanes);
   if (isa<AtomicOp>(*op))
     return {tile.update()};
   if (isa<StoreOp>(*op)) {
@@ -82,9 +89,11 @@ static SmallVector<Value> expandOne(Operation *op, const gmem::Chip &chip,
       });
 }
 
-/// Runs the three steps before this one, unless they have been run.
+/// Runs the steps before this one, unless they have been run.
 static LogicalResult decide(FunctionOpInterface function,
                             SymbolTableCollection &symbols) {
+  if (failed(splitGroups(function, symbols)))
+    return failure();
   auto isDecided = [](TileOpInterface op) {
     return WalkResult(
         success(op.getPlan() && (op.getScratch() || !getScratchBytes(op))));

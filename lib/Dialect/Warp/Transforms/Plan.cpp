@@ -60,8 +60,9 @@ static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget) {
   if (auto exchange = dyn_cast<ExchangeOp>(*op))
     return PlanAttr::get(
         op.getContext(), op.getTileLayout(),
-        exchange.getStrategy().value_or(
-            exchange.getRanks() ? Strategy::Transpose : Strategy::Shuffle),
+        exchange.getStrategy().value_or(op.allowsStrategy(Strategy::Shuffle)
+                                            ? Strategy::Shuffle
+                                            : Strategy::Transpose),
         /*vectorized_if_aligned=*/false);
   TilePlan plan =
       TilePlan::get(cast<gmem::AccessOpInterface>(*op), scratchBudget);

@@ -49,15 +49,19 @@ public:
           Int(builder, op.getValid()).clamp(0, lanes.width).toI32() - 1);
   }
 
-  /// Combines two values if `wanted`, and otherwise gives `otherwise`.
-  Int combineIf(Int wanted, Value earlier, Value later, Int otherwise) const;
-
   /// `value` if lanes from `first` to `end` exist, or else the identity.
   Int orIdentity(Int end, Int value) const {
     if (!combiner.kind)
       return value;
     return (end >= first)
         .select(value, combiner.getIdentity(lanes.builder, value.getType()));
+  }
+
+  /// The `value` of lane `end`. For an empty segment that is before the first,
+  /// and a region has no identity to give instead.
+  Int readAt(Int end, Int value) const {
+    return lanes.shuffle(ShuffleMode::Idx, value,
+                         combiner.kind ? end : end.max(0));
   }
 
   LogicalWarp lanes;
@@ -80,19 +84,6 @@ void Segment::cutAt(Int heads) {
   last = last.min(
       Int(builder, LLVM::CountTrailingZerosOp::create(builder, above, false)) -
       1);
-}
-
-Int Segment::combineIf(Int wanted, Value earlier, Value later,
-                       Int otherwise) const {
-  auto combine = [&] {
-    return Int(lanes.builder, combiner.apply(lanes.builder, earlier, later));
-  };
-  if (combiner.kind)
-    return wanted.select(combine(), otherwise);
-  // A region must not see what came from a lane that takes no part.
-  return gmem::buildIf(
-      wanted, [&] { return SmallVector<Int>{combine()}; },
-      [&] { return SmallVector<Int>{otherwise}; })[0];
 }
 
 static bool canUseRedux(ReduceOp op, const gmem::Chip &chip) {
@@ -150,7 +141,7 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ReduceOp op,
     Int wanted = lanes.rank + distance <= segment.last;
     Value later =
         lanes.shuffle(ShuffleMode::Down, value, lanes.rank.like(distance));
-    value = segment.combineIf(wanted, value, later, value);
+    value = segment.combiner.applyIf(wanted, value, later, value);
   }
   return {segment.orIdentity(
       segment.last, lanes.shuffle(ShuffleMode::Idx, value, segment.first))};
@@ -166,10 +157,10 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ScanOp op) {
       wanted = wanted & (lanes.rank <= segment.last);
     Value earlier =
         lanes.shuffle(ShuffleMode::Up, value, lanes.rank.like(distance));
-    value = segment.combineIf(wanted, earlier, value, value);
+    value = segment.combiner.applyIf(wanted, earlier, value, value);
   }
-  Int total = segment.orIdentity(
-      segment.last, lanes.shuffle(ShuffleMode::Idx, value, segment.last));
+  Int total =
+      segment.orIdentity(segment.last, segment.readAt(segment.last, value));
 
   // The last lane whose value goes into this lane's result.
   bool isExclusive = op.getMode() == ScanMode::Exclusive;
@@ -178,11 +169,11 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, ScanOp op) {
     end = end.min(segment.last);
   bool isOwn = !isExclusive && !op.getValid();
   if (!isOwn)
-    value = lanes.shuffle(ShuffleMode::Idx, value, end);
+    value = segment.readAt(end, value);
   if (!op.getInit())
     return {isOwn ? value : segment.orIdentity(end, value), total};
-  return {
-      segment.combineIf(isOwn ? Int::i1(builder, true) : end >= segment.first,
-                        op.getInit(), value, {builder, op.getInit()}),
-      total};
+  return {segment.combiner.applyIf(
+              isOwn ? Int::i1(builder, true) : end >= segment.first,
+              op.getInit(), value, {builder, op.getInit()}),
+          total};
 }

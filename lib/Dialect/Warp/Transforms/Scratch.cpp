@@ -33,26 +33,34 @@ Value Scratch::getView(const ThreadGroup &group, Type elementType) const {
       start.toIndex().get(), ValueRange());
 }
 
-Value warp::readShared(Value view, Int position, Type type,
-                       uint64_t alignment) {
-  ImplicitLocOpBuilder &builder = position.getBuilder();
-  Value index = position.toIndex();
+Value warp::readShared(ImplicitLocOpBuilder &builder, Value view, ValueRange at,
+                       Type type, uint64_t alignment) {
   auto vector = dyn_cast<VectorType>(type);
   if (!vector)
-    return memref::LoadOp::create(builder, view, index);
-  return vector::LoadOp::create(builder, vector, view, index,
+    return memref::LoadOp::create(builder, view, at);
+  return vector::LoadOp::create(builder, vector, view, at,
                                 /*nontemporal=*/false, llvm::Align(alignment));
+}
+
+void warp::writeShared(ImplicitLocOpBuilder &builder, Value view, ValueRange at,
+                       Value value, uint64_t alignment) {
+  if (!isa<VectorType>(value.getType()))
+    memref::StoreOp::create(builder, value, view, at);
+  else
+    vector::StoreOp::create(builder, value, view, at, /*nontemporal=*/false,
+                            llvm::Align(alignment));
+}
+
+Value warp::readShared(Value view, Int position, Type type,
+                       uint64_t alignment) {
+  return readShared(position.getBuilder(), view, position.toIndex().get(), type,
+                    alignment);
 }
 
 void warp::writeShared(Value view, Int position, Value value,
                        uint64_t alignment) {
-  ImplicitLocOpBuilder &builder = position.getBuilder();
-  Value index = position.toIndex();
-  if (!isa<VectorType>(value.getType()))
-    memref::StoreOp::create(builder, value, view, index);
-  else
-    vector::StoreOp::create(builder, value, view, index, /*nontemporal=*/false,
-                            llvm::Align(alignment));
+  writeShared(position.getBuilder(), view, position.toIndex().get(), value,
+              alignment);
 }
 
 Value warp::readItems(const ThreadGroup &group, Value view, Int start,

@@ -36,6 +36,12 @@ void writeItems(const ThreadGroup &group, Value view, Int start,
                 TileLayoutAttr layout, Value value, uint64_t alignment);
 
 /// Reads or writes a scalar, or consecutive elements, of `view`.
+Value readShared(ImplicitLocOpBuilder &builder, Value view, ValueRange at,
+                 Type type, uint64_t alignment);
+void writeShared(ImplicitLocOpBuilder &builder, Value view, ValueRange at,
+                 Value value, uint64_t alignment);
+
+/// The same for a view of one dimension.
 Value readShared(Value view, Int position, Type type, uint64_t alignment);
 void writeShared(Value view, Int position, Value value, uint64_t alignment);
 

@@ -8,6 +8,8 @@
 
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "gmem/Support/Assert.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::warp;
@@ -39,4 +41,19 @@ Operation *warp::getExchangePoint(TileOpInterface op) {
   Operation *user = *op->user_begin();
   return isa<FinishLoadOp>(user) && user->getBlock() == op->getBlock() ? user
                                                                        : op;
+}
+
+bool warp::isKernel(Operation *op) {
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
+  return kernel && kernel.isKernel();
+}
+
+bool warp::runsInOrder(Operation *op) {
+  for (; op->getBlock()->isEntryBlock(); op = op->getParentOp()) {
+    Operation *parent = op->getParentOp();
+    auto branch = dyn_cast<RegionBranchOpInterface>(parent);
+    if (!branch || isa<LoopLikeOpInterface>(parent) || branch.hasLoop())
+      return isKernel(parent);
+  }
+  return false;
 }

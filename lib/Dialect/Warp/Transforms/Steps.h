@@ -18,6 +18,10 @@
 
 namespace mlir::warp {
 
+/// Leaves of what blocks and clusters do only their 1-D tiles and exchanges.
+LogicalResult splitGroups(FunctionOpInterface function,
+                          SymbolTableCollection &symbols);
+
 void planTiles(FunctionOpInterface function);
 LogicalResult allocateSharedMemory(FunctionOpInterface function,
                                    SymbolTableCollection &symbols);
@@ -25,6 +29,12 @@ void synchronize(FunctionOpInterface function);
 
 /// The functions under `root` beside which shared memory can be declared.
 SmallVector<FunctionOpInterface> getFunctions(Operation *root);
+
+bool isKernel(Operation *op);
+
+/// Whether `op` runs at most once, and before all ops that follow it in the
+/// text of its kernel.
+bool runsInOrder(Operation *op);
 
 /// The shared memory that a planned op needs for each group of threads.
 unsigned getScratchBytes(TileOpInterface op);

@@ -19,6 +19,8 @@
 //
 //   width 32, sync 32, width 8           width 8, sync 32, width 32
 //
+// For the tiles of a block, each of these is a `gpu.barrier`.
+//
 // The pass also finds where the logical warps of a warp run together: in a
 // kernel's first block, unless one lane may spin there waiting for another. Ops
 // there wait for the whole warp. A constant member mask spares the hardware a
@@ -28,10 +30,11 @@
 
 #include "Steps.h"
 #include "gmem/Analysis/SharedMemory.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::warp {
@@ -56,25 +59,23 @@ static bool canPoll(Operation *op) {
   return effects.size() > 1;
 }
 
-static bool isKernel(Operation *op) {
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
-  return kernel && kernel.isKernel();
-}
-
-/// Whether `op` runs at most once, and before all ops that follow it in the
-/// text of its kernel.
-static bool runsInOrder(Operation *op) {
-  for (; op->getBlock()->isEntryBlock(); op = op->getParentOp()) {
-    Operation *parent = op->getParentOp();
-    auto branch = dyn_cast<RegionBranchOpInterface>(parent);
-    if (!branch || isa<LoopLikeOpInterface>(parent) || branch.hasLoop())
-      return isKernel(parent);
-  }
-  return false;
-}
+/// Stands for a whole block, which holds every logical warp whatever its size.
+static constexpr unsigned kBlock = UINT_MAX - 1;
 
 static unsigned getThreads(TileOpInterface op) {
-  return op.getTileLayout().getThreads();
+  return isSharedByBlock(op) ? kBlock : countSharingThreads(op);
+}
+
+/// Whether `store` could put back the tile of `load` with another warp than the
+/// one that loaded an element.
+static bool crossesWarps(TileOpInterface load, TileOpInterface store) {
+  auto from = cast<gmem::AccessOpInterface>(*load);
+  auto to = cast<gmem::AccessOpInterface>(*store);
+  return getGroup(load) && from.getRunLength() == to.getRunLength() &&
+         from.getElementBytes() == to.getElementBytes() &&
+         gmem::isShared(from) == gmem::isShared(to) &&
+         (load.getTileLayout() != store.getTileLayout() ||
+          load.getShift() != store.getShift());
 }
 
 namespace {
@@ -89,7 +90,7 @@ private:
   void orderStoresAfterLoads();
   /// `users` are the tiles of one phase that go through shared memory.
   void orderScratchUses(ArrayRef<TileOpInterface> users);
-  void addSync(Side side, TileOpInterface op);
+  void addSync(Side side, TileOpInterface op, unsigned threads);
   bool isConverged(Operation *op) const {
     return op->getBlock() == convergedBlock;
   }
@@ -120,7 +121,7 @@ Synchronizer::Synchronizer(FunctionOpInterface function) : function(function) {
     llvm::TypeSwitch<Operation *>(op)
         .Case<LoadOp, StoreOp, AtomicOp, ExchangeOp, ReduceOp, ScanOp>(
             [&](auto op) {
-              if (op.getWidth() < kWarpSize)
+              if (getWidestWhole(countThreads(op, op.getWidth())) < kWarpSize)
                 narrowOps.push_back(op);
             });
   });
@@ -128,18 +129,23 @@ Synchronizer::Synchronizer(FunctionOpInterface function) : function(function) {
     convergedBlock = &function.front();
 }
 
-void Synchronizer::addSync(Side side, TileOpInterface op) {
+void Synchronizer::addSync(Side side, TileOpInterface op, unsigned threads) {
   Operation *point = getExchangePoint(op);
-  unsigned width = isConverged(op) ? kWarpSize : getThreads(op);
-  auto neighbour = dyn_cast_if_present<SyncOp>(
-      side == Side::Before ? point->getPrevNode() : point->getNextNode());
-  if (getThreads(op) == 1 ||
-      (neighbour && !neighbour.getMask() && neighbour.getWidth() >= width))
+  unsigned width = isConverged(op) ? kWarpSize : threads;
+  Operation *next =
+      side == Side::Before ? point->getPrevNode() : point->getNextNode();
+  auto neighbour = dyn_cast_if_present<SyncOp>(next);
+  if (threads == 1 || isa_and_present<gpu::BarrierOp>(next) ||
+      (threads != kBlock && neighbour && !neighbour.getMask() &&
+       neighbour.getWidth() >= width))
     return;
   OpBuilder builder(point);
   if (side == Side::After)
     builder.setInsertionPointAfter(point);
-  SyncOp::create(builder, op.getLoc(), Value(), width);
+  if (threads == kBlock)
+    gpu::BarrierOp::create(builder, op.getLoc());
+  else
+    SyncOp::create(builder, op.getLoc(), Value(), width);
 }
 
 void Synchronizer::orderStoresAfterLoads() {
@@ -148,12 +154,18 @@ void Synchronizer::orderStoresAfterLoads() {
   };
   // One load stands for all, unless they differ or some are out of sight.
   std::optional<TilePlan> load;
-  bool loadsDiffer = hasCalls || !isKernel(function);
+  bool hidesLoads = hasCalls || !isKernel(function);
+  bool loadsDiffer = hidesLoads;
+  // Of a block's loads, one of each kind.
+  DenseMap<std::tuple<Attribute, Type, Value>, TileOpInterface> blockLoads;
   for (TileOpInterface op : tiles) {
     if (!isa<LoadOp>(*op))
       continue;
     loadsDiffer |= load && !load->assignsSameThreads(getPlan(op));
     load = getPlan(op);
+    if (getGroup(op))
+      blockLoads[{op.getTileLayout(), cast<LoadOp>(*op).getBase().getType(),
+                  op.getShift()}] = op;
   }
   for (TileOpInterface op : tiles) {
     if (!isa<StoreOp, AtomicOp>(*op))
@@ -161,9 +173,15 @@ void Synchronizer::orderStoresAfterLoads() {
     TilePlan store = getPlan(op);
     bool syncsAnyway =
         store.strategy == Strategy::Transpose && !store.prefersVectors;
-    if (!syncsAnyway &&
-        (loadsDiffer || (load && !load->assignsSameThreads(store))))
-      addSync(Side::Before, op);
+    auto isCrossed = [&](auto &entry) {
+      return crossesWarps(entry.second, op);
+    };
+    if (getGroup(op) && !(syncsAnyway && isSharedByBlock(op)) &&
+        (hidesLoads || llvm::any_of(blockLoads, isCrossed)))
+      addSync(Side::Before, op, kBlock);
+    else if (!syncsAnyway &&
+             (loadsDiffer || (load && !load->assignsSameThreads(store))))
+      addSync(Side::Before, op, getWidestWhole(store.width));
   }
 }
 
@@ -178,9 +196,9 @@ void Synchronizer::orderScratchUses(ArrayRef<TileOpInterface> users) {
     // In a loop, any user may come before this one, and any after it.
     bool isInOrder = runsInOrder(op);
     if ((isInOrder ? narrowestBefore : narrowestFrom[0]) < getThreads(op))
-      addSync(Side::Before, op);
+      addSync(Side::Before, op, getThreads(op));
     if (narrowestFrom[isInOrder ? i + 1 : 0] <= getThreads(op))
-      addSync(Side::After, op);
+      addSync(Side::After, op, getThreads(op));
     narrowestBefore = std::min(narrowestBefore, getThreads(op));
   }
 }

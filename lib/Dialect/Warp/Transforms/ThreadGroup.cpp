@@ -8,8 +8,10 @@
 
 #include "Packing.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Support/Addresses.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
 using namespace mlir::warp;
@@ -27,6 +29,36 @@ ThreadBlock::ThreadBlock(ImplicitLocOpBuilder &builder) : ThreadGroup(builder) {
 }
 
 void ThreadBlock::sync() const { gpu::BarrierOp::create(builder); }
+
+ThreadCluster::ThreadCluster(ImplicitLocOpBuilder &builder, unsigned blocks)
+    : ThreadGroup(builder),
+      ownBlock(builder,
+               NVVM::ClusterId::create(builder, builder.getI32Type())) {
+  ThreadBlock block(builder);
+  size = block.size * blocks;
+  rank = ownBlock * block.size + block.rank;
+}
+
+void ThreadCluster::sync() const {
+  NVVM::ClusterArriveOp::create(builder, UnitAttr());
+  NVVM::ClusterWaitOp::create(builder, UnitAttr());
+}
+
+void ThreadCluster::writeTo(Int block, Value memref, Int position,
+                            Value word) const {
+  using Space = NVVM::NVVMMemorySpace;
+  auto getPointerType = [&](Space space) {
+    return builder.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(space));
+  };
+  gmem::Address address = gmem::ElementAddressBuilder(builder).getElement(
+      cast<TypedValue<MemRefType>>(memref), position.toIndex().get());
+  Value own = LLVM::IntToPtrOp::create(builder, getPointerType(Space::Shared),
+                                       (address.base + address.offset).get());
+  LLVM::StoreOp::create(
+      builder, word,
+      NVVM::MapaOp::create(builder, getPointerType(Space::SharedCluster), own,
+                           block.get()));
+}
 
 LogicalWarp::LogicalWarp(ImplicitLocOpBuilder &builder, unsigned width,
                          Value mask)

@@ -20,6 +20,7 @@
 #include "Tile.h"
 
 #include "Expansions.h"
+#include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
@@ -29,16 +30,31 @@
 using namespace mlir;
 using namespace mlir::warp;
 
-Tile::Tile(gmem::AccessOpInterface op, const ThreadGroup &group)
-    : builder(group.builder), op(op), group(group),
+static TileLayoutAttr getSharedLayout(TileOpInterface op) {
+  TileLayoutAttr whole = op.getTileLayout();
+  return TileLayoutAttr::get(op.getContext(), countSharingThreads(op),
+                             whole.getItems(), whole.getRun(),
+                             whole.getRotated());
+}
+
+Tile::Tile(gmem::AccessOpInterface op, const ThreadGroup &group,
+           const LogicalWarp &lanes)
+    : builder(group.builder), op(op), group(group), lanes(lanes),
       plan(TilePlan::getRecorded(op)),
-      layout(cast<TileOpInterface>(*op).getTileLayout()),
-      count(Int::i32(builder, op.getRunLength())), base(op.getBase()),
+      layout(getSharedLayout(cast<TileOpInterface>(*op))),
+      count(Int::i32(builder, layout.getSize())), base(op.getBase()),
       indices(op.getIndices()) {
   GMEM_ASSERT(group.size.getConstant() == layout.getThreads(),
               "the layout is for another number of threads");
   if (op.getValid())
     count = Int(builder, op.getValid()).clamp(0, op.getRunLength()).toI32();
+  if (layout.getThreads() < op.getNumLanes() && !indices.empty()) {
+    Int start = group.getFirstThread() * layout.getItems();
+    indices.back() =
+        Int(builder, indices.back()) + start.zext(builder.getIndexType());
+    if (op.getValid())
+      count = (count - start).clamp(0, layout.getSize());
+  }
   if (op.getCondition())
     count = Int(builder, op.getCondition()).select(count, count.like(0));
   if (!indices.empty())
@@ -51,7 +67,13 @@ Tile::Tile(gmem::AccessOpInterface op, const ThreadGroup &group)
 Int Tile::getLowBits(unsigned modulus) const {
   if (plan.address.modulus >= modulus)
     return count.like(static_cast<int64_t>(plan.address.residue % modulus));
-  return gmem::AddressBuilder(builder).getRuns(op).front().getLowBits(modulus);
+  return getLowBits(indices, modulus);
+}
+
+Int Tile::getLowBits(ValueRange at, unsigned modulus) const {
+  return gmem::AddressBuilder(builder)
+      .getElement(cast<TypedValue<MemRefType>>(base), at)
+      .getLowBits(modulus);
 }
 
 Int Tile::getShift() const {
@@ -106,7 +128,61 @@ void Tile::describe(gmem::AccessOpInterface access, const Part &part) const {
                                      part.address.getAlignment())));
 }
 
+Value Tile::moveShared(const Part &part, Value items,
+                       SharedAccess access) const {
+  SmallVector<Value> at = getIndices(part);
+  Type type = items.getType();
+  gmem::Guards guards = getGuards(part, type);
+  int64_t length = gmem::countElements(type);
+  Int isOn = guards.condition ? Int(builder, guards.condition)
+                              : Int::i1(builder, true);
+  Int valid = guards.valid ? Int(builder, guards.valid).toI32()
+                           : Int::i32(builder, length);
+  auto choose = [&](Int condition, function_ref<Value()> ifTrue,
+                    function_ref<Value()> ifFalse) {
+    return gmem::buildIf(
+        condition, [&] { return SmallVector<Int>{{builder, ifTrue()}}; },
+        [&] { return SmallVector<Int>{{builder, ifFalse()}}; })[0];
+  };
+  auto moveEach = [&]() -> Value {
+    if (!guards.valid && !guards.mask)
+      return items;
+    SmallVector<Int> moved = gmem::getElements(builder, items);
+    for (int64_t i = 0; i < length; ++i) {
+      Int isWanted = isOn & (valid > i);
+      if (guards.mask)
+        isWanted = isWanted & gmem::getElements(builder, guards.mask)[i];
+      SmallVector<Value> own = at;
+      own.back() = Int(builder, own.back()) + i;
+      moved[i] = choose(
+          isWanted, [&] { return access(own, moved[i], plan.elementBytes); },
+          [&] { return moved[i].get(); });
+    }
+    return gmem::fromElements(builder, type, moved);
+  };
+  if (guards.mask)
+    return moveEach();
+  auto moveAll = [&]() -> Value {
+    uint64_t known = part.address.getAlignment();
+    uint64_t best = llvm::MinAlign(length * plan.elementBytes, kChunkBytes);
+    if (!part.mayTest || known >= best)
+      return access(at, items, known);
+    return choose(
+        getLowBits(at, best) == 0, [&] { return access(at, items, best); },
+        [&] { return access(at, items, known); });
+  };
+  return choose(isOn & (valid >= length), moveAll, moveEach);
+}
+
 Value Tile::loadPart(const Part &part, Type type, Value fill) const {
+  if (gmem::isShared(op))
+    return moveShared(
+        part,
+        fill ? fill
+             : arith::ConstantOp::create(builder, builder.getZeroAttr(type)),
+        [&](ValueRange at, Value items, uint64_t alignment) {
+          return readShared(builder, base, at, items.getType(), alignment);
+        });
   SmallVector<Value> at = getIndices(part);
   auto load =
       gmem::LoadOp::create(builder, type, base, at, getGuards(part, type), fill,
@@ -120,6 +196,12 @@ Value Tile::loadPart(const Part &part, Type type, Value fill) const {
 }
 
 Value Tile::storePart(const Part &part, Value value) const {
+  if (gmem::isShared(op) && !op.isUpdate())
+    return moveShared(part, value,
+                      [&](ValueRange at, Value items, uint64_t alignment) {
+                        writeShared(builder, base, at, items, alignment);
+                        return items;
+                      });
   SmallVector<Value> at = getIndices(part);
   gmem::Guards guards = getGuards(part, value.getType());
   if (auto atomic = dyn_cast<AtomicOp>(*op)) {
@@ -198,11 +280,12 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, OrderOp op) {
 
 SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, PositionsOp op) {
   TileLayoutAttr layout = op.getTileLayout();
-  LogicalWarp group(builder, layout.getThreads());
+  Int rank = getGroup(op) ? ThreadBlock(builder).rank
+                          : LogicalWarp(builder, layout.getThreads()).rank;
   Int shift = Int(builder, op.getShift()).toI32() & (layout.getRun() - 1);
   SmallVector<Int> positions;
   for (unsigned i = 0; i < layout.getItems(); ++i)
-    positions.push_back(layout.getPosition(group.rank, i, shift));
+    positions.push_back(layout.getPosition(rank, i, shift));
   return {gmem::fromElements(builder, op.getType(), positions)};
 }
 

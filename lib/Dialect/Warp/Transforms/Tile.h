@@ -35,7 +35,10 @@ using PendingLoad = std::function<Value()>;
 /// A planned load, store or atomic that is being expanded. Numbers are i32.
 class Tile {
 public:
-  Tile(gmem::AccessOpInterface op, const ThreadGroup &group);
+  /// `group` shares the work, and `lanes` are those of it that can shuffle with
+  /// this thread. If the op has more threads, this is the group's part of it.
+  Tile(gmem::AccessOpInterface op, const ThreadGroup &group,
+       const LogicalWarp &lanes);
 
   PendingLoad load(const Scratch &scratch) const;
   void store(const Scratch &scratch) const;
@@ -67,18 +70,26 @@ public:
   ImplicitLocOpBuilder &builder;
   mutable gmem::AccessOpInterface op;
   const ThreadGroup &group;
+  const LogicalWarp &lanes;
   const TilePlan plan;
   const TileLayoutAttr layout;
   /// The number of elements that `if` and `valid` allow.
   Int count;
 
 private:
+  Int getLowBits(ValueRange at, unsigned modulus) const;
   Part getItemPart(unsigned item) const;
   /// Where in the tile one of the thread's items lies.
   Int getItemPosition(unsigned item) const;
   SmallVector<Value> getIndices(const Part &part) const;
   gmem::Guards getGuards(const Part &part, Type type) const;
   void describe(gmem::AccessOpInterface access, const Part &part) const;
+
+  /// Builds a part of a tile in shared memory, with `access` for some
+  /// consecutive `items` from a position. It gives the part's value.
+  using SharedAccess =
+      function_ref<Value(ValueRange at, Value items, uint64_t alignment)>;
+  Value moveShared(const Part &part, Value items, SharedAccess access) const;
 
   Value base;
   SmallVector<Value> indices;

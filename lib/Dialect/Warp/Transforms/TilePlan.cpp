@@ -23,6 +23,7 @@
 
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/AtomicPlan.h"
+#include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 #include "gmem/Support/Assert.h"
 
 using namespace mlir;
@@ -61,6 +62,15 @@ static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
     tile.prefersVectors = isAsGood && !isLoad;
 }
 
+/// In shared memory, only aligned chunks are quicker than single elements.
+static Strategy pickSharedStrategy(const TilePlan &tile) {
+  return tile.getLaneBytes() % tile.getChunkBytes() == 0 &&
+                 tile.address.getAlignment() < tile.getChunkBytes() &&
+                 tile.items > 1
+             ? Strategy::Shuffle
+             : Strategy::Vectorized;
+}
+
 /// Each pass of an atomic is work for L2. Narrow elements and floats can be
 /// updated in chunks, and any others are best updated a stripe at a time.
 static Strategy pickAtomicStrategy(const TilePlan &tile,
@@ -87,15 +97,27 @@ bool warp::isUpdatedInChunks(gmem::AccessOpInterface op) {
   return succeeded(chip) && update.getWidest(*chip) > op.getElementBytes();
 }
 
+bool warp::isSharedByBlock(TileOpInterface op) {
+  return getGroup(op) &&
+         (isa<ExchangeOp>(*op) || !op.getTileLayout().isBlocked());
+}
+
+unsigned warp::countSharingThreads(TileOpInterface op) {
+  unsigned threads = op.getTileLayout().getThreads();
+  return isSharedByBlock(op) ? threads : getWidestWhole(threads);
+}
+
 /// All of a plan but its strategy.
 static TilePlan describe(gmem::AccessOpInterface op) {
   TileLayoutAttr layout = cast<TileOpInterface>(*op).getTileLayout();
   TilePlan tile{layout.isBlocked() ? Layout::Blocked : Layout::Striped,
                 Strategy::Direct,
-                layout.getThreads(),
+                countSharingThreads(cast<TileOpInterface>(*op)),
                 layout.getItems(),
                 op.getElementBytes(),
                 gmem::getKnownAddress(op)};
+  if (tile.width < layout.getThreads())
+    tile.address = tile.address.afterStrides(tile.width * tile.getLaneBytes());
   if (layout.getRotated()) {
     tile.layout = Layout::Rotated;
     tile.run = layout.getRun();
@@ -118,6 +140,8 @@ static TilePlan plan(Op op, unsigned scratchPerThread) {
     tile.strategy = Strategy::Direct;
   else if (!op.allowsStrategy(Strategy::Shuffle) || tile.width == 1)
     tile.strategy = Strategy::Vectorized;
+  else if (gmem::isShared(op))
+    tile.strategy = pickSharedStrategy(tile);
   else
     pickStrategy(tile, std::is_same_v<Op, LoadOp>, !op.getAlignment(),
                  scratchPerThread);

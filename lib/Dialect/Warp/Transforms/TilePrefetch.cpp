@@ -25,7 +25,8 @@ using namespace mlir::warp;
 void warp::prefetchLastSector(StoreOp op) {
   TilePlan plan = TilePlan::getRecorded(op);
   constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
-  if (!op.getValid() || op.getMask() || op.getOrder() || op.getStrategy() ||
+  if (!op.getValid() || isSharedByBlock(op) || gmem::isShared(op) ||
+      op.getMask() || op.getOrder() || op.getStrategy() ||
       op.getIndices().empty() || op.getTileLayout().getRotated() ||
       plan.getLaneBytes() * plan.width < 2 * kSectorBytes)
     return;
@@ -50,7 +51,7 @@ void warp::prefetchLastSector(StoreOp op) {
 
   ImplicitLocOpBuilder builder(op.getLoc(), first);
   LogicalWarp group(builder, plan.width);
-  Tile tile(op, group);
+  Tile tile(op, group, group);
   // Tiles that are packed end to end complete each other's sectors, and few of
   // them start on one. Those that do are mostly followed by a gap.
   Int isWanted = (tile.getLowBits(kSectorBytes) == 0) &

@@ -43,8 +43,8 @@ public:
 private:
   /// Where in the ring the chunk at `offset` of the lane's share starts.
   Int locate(unsigned offset) const {
-    return isRotated ? lanes.rank * chunk + int64_t{offset} * lanes.width
-                     : lanes.rank * share + offset;
+    return isRotated ? rank * chunk + int64_t{offset} * threads
+                     : rank * share + offset;
   }
   Part getChunk(unsigned offset) const;
 
@@ -68,6 +68,9 @@ private:
 
   const Tile &tile;
   const LogicalWarp &lanes;
+  /// Of all that share the ring, which in the rotated layout may be a block.
+  Int rank;
+  unsigned threads;
   bool isRotated;
   /// In bytes: an element, a lane's items, an aligned piece, a lane's share,
   /// and all shares.
@@ -76,22 +79,19 @@ private:
   /// In bytes: the tile's valid part, its head, and the whole chunks after
   /// that.
   Int size, head, body;
-  /// Whether there is an edge, and whether the head has a chunk to itself.
+  /// Whether these lanes have an edge, and whether the head has a chunk to
+  /// itself.
   Int isRagged, isHeadApart;
   unsigned numSlots;
 };
 } // namespace
 
-static const LogicalWarp &getLanes(const Tile &tile) {
-  GMEM_ASSERT(tile.group.getAsWarp(), "only the lanes of a warp can shuffle");
-  return *tile.group.getAsWarp();
-}
-
 ShuffledTile::ShuffledTile(const Tile &tile)
-    : tile(tile), lanes(getLanes(tile)), isRotated(tile.layout.getRotated()),
+    : tile(tile), lanes(tile.lanes), rank(tile.group.rank),
+      threads(tile.layout.getThreads()), isRotated(tile.layout.getRotated()),
       element(tile.plan.elementBytes), own(tile.plan.getLaneBytes()),
       chunk(tile.plan.getChunkBytes()), share(llvm::alignTo(own, chunk)),
-      ring(int64_t{share} * lanes.width), size(tile.count * element),
+      ring(int64_t{share} * threads), size(tile.count * element),
       head(isRotated ? tile.getShift() * element
                      : -tile.getLowBits(chunk) & (chunk - 1)),
       body((size - head).max(0) & -int64_t{chunk}),
@@ -101,14 +101,19 @@ ShuffledTile::ShuffledTile(const Tile &tile)
                       : (head != 0) & (body != ring - chunk)),
       numSlots((isHeadApart.isFalse() ? 1 : 2) * chunk / element) {
   GMEM_ASSERT(chunk % element == 0, "a chunk must hold whole elements");
+  GMEM_ASSERT(isRotated || threads == lanes.width, "only lanes can shuffle");
   if (chunk == element || isRagged.isFalse())
     numSlots = 0;
+  else if (threads > lanes.width)
+    isRagged = isRagged &
+               ((body / chunk % threads / lanes.width == rank / lanes.width) |
+                (rank >= threads - lanes.width));
 }
 
 Part ShuffledTile::getChunk(unsigned offset) const {
   // An order aligns a tile to 16 bytes, even if its runs are longer.
   Part part{(head + locate(0)) / element, {0, std::min(chunk, kChunkBytes)}};
-  part.distance = (isRotated ? offset * lanes.width : offset) / element;
+  part.distance = (isRotated ? offset * threads : offset) / element;
   part.isChecked = true;
   if (isRotated && !tile.isShiftedToBoundary()) {
     part.address = {0, element};
@@ -133,6 +138,12 @@ SmallVector<Part> ShuffledTile::getEdges() const {
     part.isChecked = true;
     part.condition = (start < wraps.select(size.min(head), size)) &
                      (isTail | (isHeadApart & wraps));
+    // An edge is moved by the warp whose share it is in.
+    if (threads > lanes.width)
+      part.condition = part.condition & (isTail.select(body / chunk % threads,
+                                                       rank.like(threads - 1)) /
+                                             lanes.width ==
+                                         rank / lanes.width);
   }
   return parts;
 }
@@ -182,7 +193,7 @@ Words ShuffledTile::addEdges(Words mine, ArrayRef<Int> edges) const {
   return onlyIfNeeded(isHeadApart, mine, [&] {
     Words all = mine;
     put(all, assemble(slotsPerChunk), share - chunk,
-        isHeadApart & (lanes.rank == lanes.width - 1));
+        isHeadApart & (rank == threads - 1));
     return all;
   });
 }
@@ -298,7 +309,7 @@ void ShuffledTile::storeEdges(const Words &mine) const {
   Words tail = last;
   for (unsigned end = share - chunk; end > 0; end -= chunk)
     tail = mine.slice(end - chunk, chunk)
-               .onlyIf(body < int64_t{end} * lanes.width, tail);
+               .onlyIf(body < int64_t{end} * threads, tail);
   tail = lanes.readLane(tail, body / chunk);
   last = onlyIfNeeded(isHeadApart, tail, [&] {
     return lanes.readLane(last, body.like(lanes.width - 1));

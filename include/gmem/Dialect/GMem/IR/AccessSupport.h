@@ -47,7 +47,8 @@ LogicalResult verifyUpdate(AccessOpInterface op, AtomicKind kind,
 /// Whether PTX has this atomic without a result.
 bool canBeRed(AtomicKind kind, std::optional<Ordering> order);
 
-/// Whether the memref of `op` is in shared memory, as only an atomic's can be.
+/// Whether the memref of `op` is in shared memory, as an atomic's or a tile's
+/// can be.
 bool isShared(AccessOpInterface op);
 
 /// Adds the effects of an op that stands for other threads' work on any memory,

@@ -22,14 +22,23 @@ def Warp_Dialect : Dialect {
     All lanes of the member mask must execute an op; by default those are the
     lanes of one's own logical warp. Lanes that have exited, or that a partial
     warp lacks, count as arrived, but have no value to give.
+
+    With the attribute `warp.group`, a tile, exchange, reduction, scan or sync
+    belongs to a whole [block or cluster](../blocks.md) instead.
   }];
-  let dependentDialects = ["::mlir::gmem::GMemDialect"];
+  let dependentDialects = ["::mlir::gmem::GMemDialect", "::mlir::gpu::GPUDialect"];
   let useDefaultAttributePrinterParser = 1;
+  let useDefaultTypePrinterParser = 1;
   let hasConstantMaterializer = 1;
   let hasOperationAttrVerify = 1;
   let extraClassDeclaration = [{
-    // The decisions of the tile passes. They are discardable attributes, so
-    // that the ops' builders and bytecode know nothing of them.
+    // These are the dialect's attributes and not the ops' own, so that the ops'
+    // builders and bytecode know nothing of them.
+
+    /// A `GroupAttr` on an op that more than a logical warp runs.
+    static constexpr ::llvm::StringLiteral kGroupAttrName = "warp.group";
+
+    // The decisions of the tile passes.
 
     /// A `PlanAttr` on a tile op.
     static constexpr ::llvm::StringLiteral kPlanAttrName = "warp.plan";
@@ -66,6 +75,25 @@ def Warp_Strategy : Warp_Enum<"Strategy", "way of moving a tile", [
   I32EnumCase<"Shuffle", 3, "shuffle">]>;
 def Warp_StrategyAttr : EnumAttr<Warp_Dialect, Warp_Strategy, "strategy"> {
   let assemblyFormat = "`<` $value `>`";
+}
+
+def Warp_GroupAttr : AttrDef<Warp_Dialect, "Group"> {
+  let mnemonic = "group";
+  let summary = "A whole block or cluster";
+  let description = [{
+    As an op's `warp.group`, it takes the place of `width`. W is then the number
+    of `threads` in the block, times that of the cluster's `blocks` if those are
+    given, and `l` is a thread's linear index among them. The two numbers must be
+    the kernel's `known_block_size` and `known_cluster_size`. Every thread must
+    execute the op.
+
+    Reductions, scans and syncs take either kind of group, and tiles and
+    exchanges take a block.
+  }];
+  let parameters = (ins "unsigned":$threads,
+                        DefaultValuedParameter<"unsigned", "1">:$blocks);
+  let assemblyFormat = "`<` struct(params) `>`";
+  let genVerifyDecl = 1;
 }
 
 def Warp_TileLayoutAttr : AttrDef<Warp_Dialect, "TileLayout"> {

@@ -18,6 +18,9 @@
 #define GET_ATTRDEF_CLASSES
 #include "gmem/Dialect/Warp/IR/WarpAttrs.h.inc"
 
+#define GET_TYPEDEF_CLASSES
+#include "gmem/Dialect/Warp/IR/WarpTypes.h.inc"
+
 namespace mlir::warp {
 
 using gmem::kWarpSize;
@@ -30,6 +33,15 @@ constexpr int64_t kMaxScalars = 1024;
 
 /// Whether lanes can exchange a value of `type`.
 bool isMovable(Type type);
+
+/// The block or the cluster that runs `op`, or null for a logical warp.
+GroupAttr getGroup(Operation *op);
+
+/// The threads that run `op` together: those of its group, or else `width`.
+unsigned countThreads(Operation *op, uint64_t width);
+
+/// What `warp.wait` gives for a `StagedType`.
+Type getStagedViewType(Type staged);
 
 /// Whether a `warp` op is one instruction, as `-warp-expand` leaves them.
 bool isOneInstruction(Operation *op);

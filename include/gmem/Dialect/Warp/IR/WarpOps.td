@@ -10,6 +10,7 @@
 include "gmem/Dialect/GMem/IR/GMemAccessBase.td"
 include "gmem/Dialect/Warp/IR/WarpBase.td"
 include "gmem/Dialect/Warp/IR/WarpInterfaces.td"
+include "gmem/Dialect/Warp/IR/WarpTypes.td"
 include "mlir/Interfaces/ControlFlowInterfaces.td"
 include "mlir/Interfaces/InferTypeOpInterface.td"
 
@@ -73,7 +74,7 @@ defvar Warp_AccessArgs = !con(Warp_TileArgs,
 defvar Warp_TileTraits = [DeclareOpInterfaceMethods<Warp_TileOpInterface>];
 defvar Warp_ShiftFormat = "(`by` $shift^)? ";
 defvar Warp_TileDeclaration = [{
-  unsigned getNumLanes() { return getWidth(); }
+  unsigned getNumLanes() { return countThreads(*this, getWidth()); }
 }];
 
 def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
@@ -88,7 +89,8 @@ def Warp_LoadOp : GMem_ReadOp<Warp_Dialect, "load", Warp_AccessArgs, "$layout ",
     Every lane of the logical warp must exist and execute the op, with the same
     address, `if` and `valid`. `valid` counts the tile's elements and
     `alignment` describes its first one. `mask` and `else` are about the lane's
-    own items. Hints are those of `gmem.load`.
+    own items. Hints are those of `gmem.load`. A tile without hints may also lie
+    in shared memory.
 
     Any lane may move any element, so an overlapping store needs a `warp.sync`
     between it and the tile. `strategy` forces how the tile moves and never
@@ -495,5 +497,7 @@ def Warp_SyncOp : Op<Warp_Dialect, "sync", [MemoryEffects<[MemRead, MemWrite]>]>
   let hasCanonicalizeMethod = 1;
   let hasVerifier = 1;
 }
+
+include "gmem/Dialect/Warp/IR/WarpBlockOps.td"
 
 #endif // GMEM_DIALECT_WARP_IR_WARPOPS_TD

@@ -8,6 +8,7 @@
 #define GMEM_DIALECT_WARP_TRANSFORMS_COMBINER_H
 
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Support/Int.h"
 
 namespace mlir::warp {
 
@@ -17,6 +18,10 @@ struct Combiner {
   Region *region;
 
   Value apply(ImplicitLocOpBuilder &builder, Value earlier, Value later) const;
+
+  /// Combines two values if `wanted`, and otherwise gives `otherwise`.
+  gmem::Int applyIf(gmem::Int wanted, Value earlier, Value later,
+                    gmem::Int otherwise) const;
 
   /// The kind's identity, as a scalar or vector `type`.
   Value getIdentity(ImplicitLocOpBuilder &builder, Type type) const;

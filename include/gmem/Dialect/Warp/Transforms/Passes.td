@@ -11,6 +11,41 @@ include "mlir/Pass/PassBase.td"
 
 defvar Warp_PlanDialects = ["arith::ArithDialect", "gmem::GMemDialect",
                             "gpu::GPUDialect", "memref::MemRefDialect"];
+defvar Warp_ExpandDialects = Warp_PlanDialects # [
+  "LLVM::LLVMDialect", "NVVM::NVVMDialect", "scf::SCFDialect",
+  "vector::VectorDialect"];
+
+def WarpSplitGroupsPass : Pass<"warp-split-groups"> {
+  let summary = "Build the work of blocks and clusters from that of warps";
+  let description = [{
+    Rewrites what [blocks and clusters](../blocks.md) do as the ops of warps,
+    shared memory and barriers. A reduction or a scan becomes that of each warp,
+    and an exchange of their results. A 2-D tile becomes a tile for each row, and
+    a staged copy becomes the instructions that the chip has for it. A block's
+    1-D tiles stay, and are checked against the kernel's `known_block_size`.
+
+    ```mlir
+    func.func @f(%v: f32) -> f32
+        attributes {gpu.known_block_size = array<i32: 64, 1, 1>} {
+      %sum = warp.reduce add %v {warp.group = #warp.group<threads = 64>} : f32
+      return %sum : f32
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %own = warp.reduce add %v : f32
+    scf.if %is_first_lane {
+      memref.store ...
+    }
+    gpu.barrier
+    ... memref.load ...
+    ... arith.addf ...
+    ```
+  }];
+  let dependentDialects = Warp_ExpandDialects;
+}
 
 def WarpPlanPass : Pass<"warp-plan"> {
   let summary = "Decide how each tile moves";
@@ -136,10 +171,7 @@ def WarpExpandPass : Pass<"warp-expand"> {
     %sum = arith.addf %v, %other : f32
     ```
   }];
-  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
-                           "gpu::GPUDialect", "LLVM::LLVMDialect",
-                           "memref::MemRefDialect",
-                           "scf::SCFDialect", "vector::VectorDialect"];
+  let dependentDialects = Warp_ExpandDialects;
 }
 
 def WarpRealignStoresPass : Pass<"warp-realign-stores"> {

@@ -64,6 +64,22 @@ public:
   gmem::Int getFirstThread() const override { return rank.like(0); }
 };
 
+/// All threads of a cluster of `blocks` blocks, block after block.
+class ThreadCluster final : public ThreadGroup {
+public:
+  ThreadCluster(ImplicitLocOpBuilder &builder, unsigned blocks);
+
+  void sync() const override;
+  gmem::Int getFirstThread() const override { return rank.like(0); }
+
+  /// Stores an i32 to an element of a shared memref, in the cluster's `block`.
+  void writeTo(gmem::Int block, Value memref, gmem::Int position,
+               Value word) const;
+
+  /// The rank of this thread's block.
+  gmem::Int ownBlock;
+};
+
 /// `width` neighbouring lanes of a warp. It builds only one-instruction ops.
 class LogicalWarp final : public ThreadGroup {
 public:
@@ -106,6 +122,11 @@ private:
   /// A block in which all groups of the warp run together, or null.
   Block *convergedBlock = nullptr;
 };
+
+/// The widest logical warp of which a block of `threads` has only whole ones.
+inline unsigned getWidestWhole(unsigned threads) {
+  return llvm::MinAlign(threads, kWarpSize);
+}
 
 } // namespace mlir::warp
 

@@ -16,10 +16,18 @@ namespace mlir::warp {
 /// the widest that the `shuffle` and `transpose` strategies use.
 constexpr unsigned kChunkBytes = 16;
 
+/// The threads that share the work of moving a tile. The blocked tile of a
+/// block is those of its warps end to end, and each warp moves its own.
+unsigned countSharingThreads(TileOpInterface op);
+
+/// Whether those are a whole block, and not a logical warp.
+bool isSharedByBlock(TileOpInterface op);
+
 /// What is known of a tile load or store when it is compiled.
 struct TilePlan {
   Layout layout;
   Strategy strategy;
+  /// See `countSharingThreads`. `address` is that of their part of the tile.
   unsigned width;
   unsigned items;
   unsigned elementBytes;

@@ -1,0 +1,56 @@
+//===- SplitGroups.h - The parts of -warp-split-groups ----------*- C++ -*-===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_DIALECT_WARP_TRANSFORMS_SPLITGROUPS_H
+#define GMEM_DIALECT_WARP_TRANSFORMS_SPLITGROUPS_H
+
+#include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
+
+#include "mlir/Interfaces/FunctionInterfaces.h"
+
+namespace mlir::warp {
+
+/// What the rewrites of one function share.
+class GroupSplitter {
+public:
+  GroupSplitter(FunctionOpInterface function, SymbolTable &symbols)
+      : function(function), symbols(symbols) {}
+
+  /// A builder before `op`. The emulator names `op` in its faults.
+  static ImplicitLocOpBuilder getBuilder(Operation *op);
+
+  /// Declares a buffer in shared memory, and gives it.
+  Value declare(ImplicitLocOpBuilder &builder, StringRef purpose, int64_t size,
+                Type elementType);
+
+  /// Keeps the next run of `op` from writing its buffer while this one reads.
+  void protectReads(ImplicitLocOpBuilder &builder, Operation *op);
+
+  /// Takes back those barriers whose work another does.
+  void dropSpareBarriers();
+
+  SmallVector<Value> split(ReduceOp op);
+  SmallVector<Value> split(ScanOp op);
+  void split2DTiles();
+  LogicalResult splitStages();
+
+  /// A transpose, with the layouts in which its operand and result are held.
+  struct Transpose {
+    TransposeOp op;
+    TileLayoutAttr from, to;
+  };
+  void split(ArrayRef<Transpose> transposes);
+
+  FunctionOpInterface function;
+
+private:
+  SymbolTable &symbols;
+  SmallVector<Operation *> protections;
+};
+
+} // namespace mlir::warp
+
+#endif // GMEM_DIALECT_WARP_TRANSFORMS_SPLITGROUPS_H
