@@ -14,6 +14,7 @@ gmem_add_library(GMemConversion
   KernelsToLLVM/KernelsToLLVM.cpp
   NVVMToEmulator/AddChecks.cpp
   NVVMToEmulator/Arithmetic.cpp
+  NVVMToEmulator/Blocks.cpp
   NVVMToEmulator/Bounds.cpp
   NVVMToEmulator/Collectives.cpp
   NVVMToEmulator/ControlFlow.cpp

@@ -138,6 +138,36 @@ static bool checkTileAgreement(Grid &grid, uint32_t site,
   return !(result & kMaskedBit);
 }
 
+/// The same for the tile of a block. No thread waits here, as none would on a
+/// GPU, so the block's end finds those that never came.
+static bool checkBlockAgreement(Grid &grid, uint32_t site,
+                                const Request &request, int64_t count) {
+  const Thread &thread = grid.getThread();
+  Block &block = *thread.block;
+  OpenTiles &open = block.openTiles[site];
+  uint64_t address = count ? request.address : 0;
+  open.turns.resize(block.threads.size());
+  uint64_t position = open.turns[thread.index]++ - open.numClosed;
+  if (position == open.tiles.size())
+    open.tiles.push_back({address, count, thread.index, 0});
+  OpenTiles::Tile &tile = open.tiles[position];
+  if (tile.address != address || tile.count != count)
+    grid.fail(
+        site,
+        formatv(
+            "has a base or count that differs from that of thread {0} of "
+            "the same block: {1} elements at {2}",
+            Launch::format(grid.getThreadId(block.threads[tile.firstThread])),
+            count,
+            grid.describeAddress(request.address,
+                                 request.isShared ? &block : nullptr)));
+  if (++tile.numThreads == block.threads.size()) {
+    open.tiles.pop_front();
+    ++open.numClosed;
+  }
+  return !llvm::is_contained(getMask(request), 0);
+}
+
 /// Calls `visit` with the address of each run that has elements switched on,
 /// and with each range of those.
 static void forEachWanted(const Request &request, int64_t count, unsigned lane,
@@ -202,8 +232,10 @@ static bool isWanted(const Worker &worker, uint32_t site, Range range) {
                           grid.job.memory.describe(range.first), problem));
 }
 
-static void checkWanted(Grid &grid, uint32_t site, uint32_t flags,
-                        Range range) {
+/// Returns where the thread's own bytes start. Those before are its
+/// neighbour's.
+static uint64_t checkWanted(Grid &grid, uint32_t site, uint32_t flags,
+                            Range range) {
   const Thread &thread = grid.getThread();
   // The lane before waits for a joint store, so its request is still current.
   const Worker *before =
@@ -215,6 +247,7 @@ static void checkWanted(Grid &grid, uint32_t site, uint32_t flags,
   if (!isWanted(*thread.worker, site, own))
     failAccess(grid, site, flags, range,
                "which the source op did not ask for; this is a bug in gmem");
+  return own.first;
 }
 
 void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
@@ -226,7 +259,9 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
                                             request->length * request->lanes)
                       : 0;
   llvm::ArrayRef<int64_t> mask = getMask(*request);
-  if (request->lanes > 1 && checkTileAgreement(grid, site, *request, count))
+  if (request->lanes > 1 &&
+      (request->isBlock ? checkBlockAgreement
+                        : checkTileAgreement)(grid, site, *request, count))
     mask = {};
   if (grid.job.report)
     ++thread.block->trace.turns[{thread.index, site}];
@@ -263,8 +298,7 @@ void emulator::gmemEmuRequest(uint32_t site, const Request *request) {
                               request->alignment, describe(run)));
     wanted.push_back(range);
   };
-  forEachWanted(*request, count, thread.getLane() % request->lanes, mask,
-                check);
+  forEachWanted(*request, count, thread.index % request->lanes, mask, check);
 
   llvm::sort(wanted);
   size_t kept = 0;
@@ -313,13 +347,38 @@ static void checkUnchanged(Grid &grid, uint32_t site, uint32_t flags,
                    code.sites[*other].location + "; leave out read_only");
 }
 
+/// Checks an access that `thread` is about to make against those of others.
+static void checkOrder(Grid &grid, Thread &thread, uint32_t site,
+                       uint32_t flags, Range range) {
+  uint64_t bytes = range.second - range.first;
+  Block *owner =
+      flags & kAnySpace ? grid.findOwner(range.first, bytes) : nullptr;
+  if (owner) {
+    grid.checkVisit(site, *owner);
+    checkArrived(grid, site, flags, range, *owner);
+  }
+  if (grid.races && !(flags & (kPrefetches | kReadOnly)) &&
+      !thread.worker->fiber->isOnStack(range.first, bytes))
+    grid.races->check(thread, site, range.first, bytes, flags, owner);
+}
+
+/// Judges the last write by what it stored, before the next changes memory.
+static void settleRaces(Grid &grid, uint32_t flags) {
+  if (grid.races && flags & kWrites)
+    if (std::optional<std::string> race = grid.races->settle())
+      grid.stop(*race);
+}
+
 void emulator::gmemEmuAccessRange(uint32_t site, uint64_t address,
                                   uint64_t bytes, uint32_t flags) {
   if (bytes == 0)
     return;
   Grid &grid = Grid::get();
+  settleRaces(grid, flags);
   checkLive(grid, site, flags | kAnySpace, {address, address + bytes});
   checkUnchanged(grid, site, flags, {address, address + bytes});
+  checkOrder(grid, grid.getThread(), site, flags | kAnySpace,
+             {address, address + bytes});
 }
 
 void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
@@ -330,13 +389,15 @@ void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
   Grid &grid = Grid::get();
   Thread &thread = grid.getThread();
   Range range{address, address + bytes};
+  settleRaces(grid, flags);
   if (address & (alignment - 1))
     failAccess(grid, site, flags, range, "which is misaligned");
 
+  uint64_t own = address;
   if (flags & kAhead) {
     thread.worker->prefetched[site] = range;
   } else if (flags & kRequested) {
-    checkWanted(grid, site, flags, range);
+    own = checkWanted(grid, site, flags, range);
     if (grid.job.report && !(flags & (kPrefetches | kSharedOnly)))
       thread.block->trace.entries.push_back(
           {site, thread.index / kWarpSize,
@@ -346,8 +407,19 @@ void emulator::gmemEmuAccess(uint32_t site, uint32_t instruction,
     checkLive(grid, site, flags, range);
   }
   checkUnchanged(grid, site, flags, range);
+  if (const Block *owner =
+          grid.job.report ? grid.findOwner(address, bytes) : nullptr)
+    thread.block->trace.addShared(thread.index, site, instruction,
+                                  address - owner->getSharedStart(), bytes,
+                                  alignment, flags & kWrites);
   if (flags & kPolls)
     grid.poll(site, range);
   else if (flags & kWrites && !thread.worker->fiber->isOnStack(address, bytes))
     grid.noteProgress();
+
+  if (own == address)
+    return checkOrder(grid, thread, site, flags, range);
+  // The neighbour's bytes came by a shuffle, so they follow all that it did.
+  checkOrder(grid, *(&thread - 1), site, flags, {address, own});
+  checkOrder(grid, thread, site, flags, {own, range.second});
 }

@@ -60,17 +60,25 @@ Launch::Extent Grid::getThreadId(const Thread &thread) const {
   return delinearize(thread.index, job.shape.block);
 }
 
-bool Grid::admitBlock() {
-  const Launch::Extent &grid = job.shape.grid;
+static Launch::Extent countClusters(const Launch &shape) {
+  return {shape.grid[0] / shape.cluster[0], shape.grid[1] / shape.cluster[1],
+          shape.grid[2] / shape.cluster[2]};
+}
+
+Launch::Extent Grid::getBlockId(uint64_t thread) const {
+  auto number = static_cast<int64_t>(thread / Hardware::kMaxThreads);
+  Launch::Extent id = delinearize(number / Hardware::kMaxClusterBlocks,
+                                  countClusters(job.shape));
+  Launch::Extent inner =
+      delinearize(number % Hardware::kMaxClusterBlocks, job.shape.cluster);
+  for (int axis = 0; axis < 3; ++axis)
+    id[axis] = id[axis] * job.shape.cluster[axis] + inner[axis];
+  return id;
+}
+
+void Grid::startBlock(Block &block) {
   unsigned size = job.shape.getBlockThreads();
-  Launch::Extent id = delinearize(numAdmitted, grid);
-  if (id[2] == grid[2] || blocks.size() == kMaxResidentBlocks ||
-      (blocks.size() + 1) * size > kMaxResidentThreads)
-    return false;
-  ++numAdmitted;
-  pollsSinceTurnover = 0;
-  Block &block = blocks.emplace_back();
-  block.id = id;
+  block.id = getBlockId(block.firstThread);
   block.numAlive = size;
   block.warps.resize(llvm::divideCeil(size, kWarpSize));
   block.shared.resize(llvm::divideCeil(job.sharedBytes, sizeof(Block::Line)));
@@ -81,6 +89,28 @@ bool Grid::admitBlock() {
     block.warps[index / kWarpSize].alive |= 1U << (index % kWarpSize);
     ready.push_back(&block.threads.emplace_back(Thread{&block, index}));
   }
+}
+
+bool Grid::admitCluster() {
+  Launch::Extent counts = countClusters(job.shape);
+  size_t size = job.shape.getClusterBlocks();
+  size_t numBlocks = (clusters.size() + 1) * size;
+  if (delinearize(numAdmitted, counts)[2] == counts[2] ||
+      numBlocks > kMaxResidentBlocks ||
+      numBlocks * job.shape.getBlockThreads() > kMaxResidentThreads)
+    return false;
+  pollsSinceTurnover = 0;
+
+  Cluster &cluster = clusters.emplace_back();
+  cluster.numAlive = size * job.shape.getBlockThreads();
+  cluster.blocks = std::vector<Block>(size);
+  for (auto [rank, block] : llvm::enumerate(cluster.blocks)) {
+    block.cluster = &cluster;
+    block.firstThread = (numAdmitted * Hardware::kMaxClusterBlocks + rank) *
+                        Hardware::kMaxThreads;
+    startBlock(block);
+  }
+  ++numAdmitted;
   return true;
 }
 
@@ -108,11 +138,11 @@ llvm::Expected<bool> Grid::advance() {
   uint64_t polls = numPolls - pollsBefore;
   bool isWaiting = polls && idlePolls == idleBefore + polls;
   seenProgress = isWaiting ? allProgress.load() : ++allProgress;
-  return blocks.empty();
+  return clusters.empty();
 }
 
 llvm::Error Grid::runThreads() {
-  while (!fault && (!blocks.empty() || admitBlock()) && budget-- > 0) {
+  while (!fault && (!clusters.empty() || admitCluster()) && budget-- > 0) {
     if (ready.empty())
       return llvm::createStringError(describeDeadlock());
     current = ready.front();
@@ -127,6 +157,8 @@ llvm::Error Grid::runThreads() {
         return llvm::createStringError("error: no memory for a thread's stack");
     }
     current->worker->fiber->resume();
+    if (!fault && races)
+      fault = races->settle();
     if (!fault && !current->worker)
       retire(*current);
   }
@@ -140,10 +172,13 @@ void Grid::tick() {
   current->worker->fiber->suspend();
 }
 
-bool Grid::isShared(uint64_t address, uint64_t bytes) const {
-  uint64_t offset =
-      address - reinterpret_cast<uint64_t>(current->block->shared.data());
-  return offset < job.sharedBytes && bytes <= job.sharedBytes - offset;
+Block *Grid::findOwner(uint64_t address, uint64_t bytes) const {
+  for (Block &block : current->block->cluster->blocks) {
+    uint64_t offset = address - block.getSharedStart();
+    if (offset < job.sharedBytes && bytes <= job.sharedBytes - offset)
+      return &block;
+  }
+  return nullptr;
 }
 
 bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
@@ -151,19 +186,36 @@ bool Grid::isLocal(uint64_t address, uint64_t bytes) const {
          current->worker->fiber->isOnStack(address, bytes);
 }
 
+void Grid::endBlock(Block &block) {
+  if (job.report)
+    job.report->add(block.trace);
+  for (const auto &[site, open] : block.openTiles)
+    if (!fault && !open.tiles.empty())
+      fault = describe(block.firstThread + open.tiles.front().firstThread, site,
+                       "needs every thread of its block, but thread " +
+                           Launch::format(getThreadId(
+                               block.threads[llvm::min_element(open.turns) -
+                                             open.turns.begin()])) +
+                           " has exited");
+  polled = nullptr;
+  if (Cluster *cluster = block.cluster; !cluster->numAlive)
+    clusters.remove_if([&](const Cluster &other) { return &other == cluster; });
+}
+
 void Grid::retire(Thread &thread) {
   Block &block = *thread.block;
   pollsSinceTurnover = 0;
   noteProgress();
-  if (--block.numAlive == 0) {
-    if (job.report)
-      job.report->add(block.trace);
-    polled = nullptr;
-    blocks.remove_if([&](const Block &other) { return &other == &block; });
-    return;
-  }
+  for (const Copy &copy : thread.copies)
+    if (copy.barrier)
+      fault = describe(thread.getNumber(), copy.site,
+                       "is still under way when its thread exits");
+  --block.numAlive;
+  leaveCluster(thread);
+  if (!block.numAlive)
+    return endBlock(block);
   // A lane that has exited counts as arrived.
-  Warp &warp = block.warps[thread.index / kWarpSize];
+  Warp &warp = thread.getWarp();
   warp.alive &= ~(1U << thread.getLane());
   for (unsigned lane = 0; warp.waiting && lane < kWarpSize; ++lane)
     if (warp.waiting >> lane & 1)
@@ -186,9 +238,10 @@ void Grid::poll(uint32_t site, Range range) {
     fail(site,
          llvm::formatv("is in a deadlock: threads have polled {0} times "
                        "and no memory has changed; {1} blocks run at once",
-                       kMaxIdlePolls, blocks.size()));
+                       kMaxIdlePolls,
+                       clusters.size() * job.shape.getClusterBlocks()));
   if (++pollsSinceTurnover > 4 * (ready.size() + 1))
-    admitBlock();
+    admitCluster();
   ready.push_back(current);
   current->worker->fiber->suspend();
   const auto *bytes = reinterpret_cast<const uint8_t *>(range.first);
@@ -209,7 +262,7 @@ void Grid::barrier(uint32_t site, bool needsAll) {
 /// warps may wait at different ones, but the lanes of one warp may not.
 void Grid::checkBarrier(const Block &block) {
   for (const Thread &thread : block.threads) {
-    uint32_t alive = block.warps[thread.index / kWarpSize].alive;
+    uint32_t alive = thread.getWarp().alive;
     bool isAlive = alive >> thread.getLane() & 1;
     if (!isAlive && !block.needsAll)
       continue;
@@ -219,7 +272,7 @@ void Grid::checkBarrier(const Block &block) {
     if (isAlive && thread.site == leader.site)
       continue;
     fault = describe(
-        leader, leader.site,
+        leader.getNumber(), leader.site,
         llvm::formatv("needs every thread of its {0}, but thread {1} {2}",
                       block.needsAll ? "block" : "warp",
                       Launch::format(getThreadId(thread)),
@@ -234,6 +287,10 @@ void Grid::releaseBarrier(Block &block) {
   if (block.atBarrier.size() != block.numAlive)
     return;
   checkBarrier(block);
+  if (races)
+    Races::syncBlock(block);
+  ++block.trace.phase;
+  block.trace.sharedTurns.clear();
   block.needsAll = nullptr;
   llvm::append_range(ready, block.atBarrier);
   block.atBarrier.clear();
@@ -247,8 +304,7 @@ uint64_t Grid::arriveAndWait(const Arrival &arrival) {
              "is run by lane {0}, which is not in its member mask {1:x8}",
              thread.getLane(), arrival.mask));
   thread.arrival = arrival;
-  thread.block->warps[thread.index / kWarpSize].waiting |= 1U
-                                                           << thread.getLane();
+  thread.getWarp().waiting |= 1U << thread.getLane();
   tryCompleteCollective(thread);
   thread.worker->fiber->suspend();
   thread.sentTaint = 0;
@@ -257,7 +313,7 @@ uint64_t Grid::arriveAndWait(const Arrival &arrival) {
 
 uint32_t Grid::findActiveLanes(uint32_t site) {
   Thread &thread = *current;
-  Warp &warp = thread.block->warps[thread.index / kWarpSize];
+  Warp &warp = thread.getWarp();
   Thread *lanes = &thread - thread.getLane();
   thread.site = site;
   warp.asking |= 1U << thread.getLane();
@@ -277,7 +333,7 @@ uint32_t Grid::findActiveLanes(uint32_t site) {
 }
 
 void Grid::tryCompleteCollective(Thread &thread) {
-  Warp &warp = thread.block->warps[thread.index / kWarpSize];
+  Warp &warp = thread.getWarp();
   Thread *lanes = &thread - thread.getLane();
   uint32_t present = thread.arrival.mask & warp.alive;
   if (present & ~warp.waiting)
@@ -288,6 +344,8 @@ void Grid::tryCompleteCollective(Thread &thread) {
       return;
   }
   warp.waiting &= ~present;
+  if (races && thread.arrival.collective == Collective::Sync)
+    Races::syncLanes(lanes, present, thread.arrival.mask);
   for (uint32_t rest = present; rest; rest &= rest - 1) {
     unsigned lane = llvm::countr_zero(rest);
     lanes[lane].result = getCollectiveResult(lanes, present, lane);
@@ -295,13 +353,25 @@ void Grid::tryCompleteCollective(Thread &thread) {
   }
 }
 
-std::string Grid::locate(const Thread &thread, uint32_t site) const {
-  return llvm::formatv(
-      "{0}: error: block {1}, thread {2}: ", job.code.sites[site].location,
-      Launch::format(thread.block->id), Launch::format(getThreadId(thread)));
+std::string Grid::describeThread(uint64_t thread) const {
+  return "block " + Launch::format(getBlockId(thread)) + ", thread " +
+         Launch::format(
+             delinearize(thread % Hardware::kMaxThreads, job.shape.block));
 }
 
-std::string Grid::describe(const Thread &thread, uint32_t site,
+std::string Grid::describeAddress(uint64_t address, const Block *owner) const {
+  if (!owner)
+    return job.memory.describe(address);
+  return llvm::formatv("byte {0} of shared memory",
+                       static_cast<int64_t>(address - owner->getSharedStart()));
+}
+
+std::string Grid::locate(uint64_t thread, uint32_t site) const {
+  return job.code.sites[site].location + ": error: " + describeThread(thread) +
+         ": ";
+}
+
+std::string Grid::describe(uint64_t thread, uint32_t site,
                            const llvm::Twine &message) const {
   return (locate(thread, site) + "'" + job.code.sites[site].opName + "' " +
           message)
@@ -313,20 +383,19 @@ void Grid::fail(uint32_t site, const llvm::Twine &message) {
 }
 
 void Grid::failPlainly(uint32_t site, const llvm::Twine &message) {
-  fault = locate(*current, site) + message.str();
+  stop(locate(current->getNumber(), site) + message.str());
+}
+
+void Grid::stop(std::string message) {
+  fault = std::move(message);
   current->worker->fiber->suspend();
   llvm_unreachable("a thread ran on after a fault");
 }
 
-/// Every thread waits, and a barrier that all wait at would have opened, so
-/// some lane waits at a collective for one that is elsewhere.
-std::string Grid::describeDeadlock() {
-  Block &block = blocks.front();
-  auto getWarp = [&](const Thread &thread) {
-    return block.warps[thread.index / kWarpSize];
-  };
+/// Says why a lane of `block` waits at a collective for one that is elsewhere.
+std::optional<std::string> Grid::findStuckLane(const Block &block) const {
   for (const Thread &thread : block.threads) {
-    Warp warp = getWarp(thread);
+    Warp warp = thread.getWarp();
     const Arrival &own = thread.arrival;
     if (!(warp.waiting >> thread.getLane() & 1))
       continue;
@@ -350,8 +419,27 @@ std::string Grid::describeDeadlock() {
                           "lane {1} has {2:x8}",
                           own.mask, lane, other.arrival.mask);
       if (!message.empty())
-        return describe(thread, own.site, message);
+        return describe(thread.getNumber(), own.site, message);
     }
   }
-  llvm_unreachable("a deadlock with no lane to blame");
+  return std::nullopt;
+}
+
+/// Every thread waits, and a barrier that all wait at would have opened. So
+/// some wait at a collective or for their cluster, and others elsewhere.
+std::string Grid::describeDeadlock() {
+  Cluster &cluster = clusters.front();
+  for (const Block &block : cluster.blocks)
+    if (std::optional<std::string> message = findStuckLane(block))
+      return *message;
+  for (const Block &block : cluster.blocks)
+    for (const Thread *other : block.atBarrier)
+      if (other->clusterBarrier <= cluster.numBarriers)
+        return describe(cluster.waiting[0]->getNumber(),
+                        cluster.waiting[0]->site,
+                        "is in a deadlock: it waits for " +
+                            describeThread(other->getNumber()) +
+                            ", which waits at the barrier at " +
+                            job.code.sites[other->site].location);
+  llvm_unreachable("a deadlock with no thread to blame");
 }

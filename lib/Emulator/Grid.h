@@ -7,6 +7,7 @@
 #ifndef GMEM_EMULATOR_GRID_H
 #define GMEM_EMULATOR_GRID_H
 
+#include "Races.h"
 #include "ReadOnly.h"
 #include "Report.h"
 #include "gmem/Support/Fiber.h"
@@ -14,10 +15,13 @@
 
 #include <deque>
 #include <list>
+#include <map>
 
 namespace mlir::gmem::emulator {
 
 struct Block;
+struct Cluster;
+struct Warp;
 
 /// The bytes from `first` up to `second`.
 using Range = std::pair<uint64_t, uint64_t>;
@@ -58,6 +62,15 @@ struct Arrival {
   uint32_t lane = 0, control = 0;
 };
 
+/// An asynchronous copy that has not been waited for.
+struct Copy {
+  uint32_t site;
+  uint64_t target, source;
+  uint32_t bytes, sourceBytes;
+  /// That of a bulk copy, or else zero and the number of its group.
+  uint64_t barrier, group;
+};
+
 struct Thread {
   Block *block;
   unsigned index;
@@ -71,8 +84,17 @@ struct Thread {
   std::vector<uint32_t> passedTaints = {};
   /// What it has taken of the stack that a GPU would give it.
   uint64_t stackBytes = 0;
+  Knowledge knowledge = {};
+  std::vector<Copy> copies = {};
+  uint64_t numCopyGroups = 0;
+  /// The number of the cluster's barrier that it has yet to wait for, or zero.
+  uint64_t clusterBarrier = 0;
 
   unsigned getLane() const { return index % kWarpSize; }
+  Warp &getWarp() const;
+  /// Its cluster's number in the launch, its block's rank there, and its index,
+  /// as the digits of one number.
+  uint64_t getNumber() const;
 };
 
 /// A bit for each lane.
@@ -81,9 +103,26 @@ struct Warp {
   uint32_t waiting = 0;
   /// Those that have asked for the active lanes, and have no answer yet.
   uint32_t asking = 0;
+  /// The block's time at the last sync of the whole warp.
+  uint64_t syncTime = 0;
+};
+
+/// The tiles of a block at one site that some threads have yet to come to.
+struct OpenTiles {
+  struct Tile {
+    uint64_t address;
+    int64_t count;
+    unsigned firstThread, numThreads;
+  };
+  std::deque<Tile> tiles;
+  /// How many tiles all have come to, and how many each thread has.
+  uint64_t numClosed = 0;
+  std::vector<uint64_t> turns;
 };
 
 struct Block {
+  Cluster *cluster = nullptr;
+  uint64_t firstThread = 0;
   Launch::Extent id;
   std::vector<Thread> threads;
   std::vector<Warp> warps;
@@ -95,7 +134,40 @@ struct Block {
     uint8_t bytes[256];
   };
   std::vector<Line> shared;
+  /// For each byte of that, one more than the site of a copy to it that is
+  /// under way, or zero.
+  std::vector<uint32_t> arriving;
   Trace trace;
+  std::map<uint32_t, OpenTiles> openTiles;
+  /// Whether it has passed a barrier of its cluster.
+  bool hasMetCluster = false;
+
+  // The rest is the race detector's.
+  uint64_t time = 0, barrierTime = 0;
+  Shadow shadow;
+  /// The last access of each thread of another block to the shared memory.
+  std::map<uint64_t, Access> visits;
+  Clock knownAtExit;
+
+  uint64_t getSharedStart() const {
+    return reinterpret_cast<uint64_t>(shared.data());
+  }
+};
+
+inline Warp &Thread::getWarp() const { return block->warps[index / kWarpSize]; }
+inline uint64_t Thread::getNumber() const { return block->firstThread + index; }
+
+/// Blocks that run at the same time. By default each is a cluster of its own.
+struct Cluster {
+  std::vector<Block> blocks;
+  /// Its threads that have not exited, and those of them at its barrier.
+  unsigned numAlive = 0, numArrived = 0;
+  std::vector<Thread *> waiting;
+  uint64_t numBarriers = 0;
+  /// What threads have released for the next barrier, and for the last.
+  Clock arriving, passed;
+  /// A thread that misses the next barrier, and one that missed the last.
+  std::optional<uint64_t> exited, missedLast;
 };
 
 /// What the kernels of one module share.
@@ -106,11 +178,12 @@ struct Code {
   uint64_t staticSharedBytes = 0, maxSharedBytes = 0;
   /// A bound on the host's stack that its functions take between two calls.
   uint64_t frameBytes = 0;
-  bool hasReadOnlyLoads = false;
+  bool hasReadOnlyLoads = false, checksRaces = false;
 };
 
-/// Runs the threads of a launch one at a time, in a fixed order. A block starts
-/// when the last has ended, or when those under way seem to be waiting for it.
+/// Runs the threads of a launch one at a time, in a fixed order. A cluster
+/// starts when the last has ended, or when those under way seem to be waiting
+/// for it.
 class Grid {
 public:
   struct Job {
@@ -123,7 +196,10 @@ public:
     Report *report;
   };
 
-  explicit Grid(const Job &job) : job(job) {}
+  explicit Grid(const Job &job) : job(job) {
+    if (job.code.checksRaces)
+      races.emplace(*this);
+  }
   /// Runs for a moment, and says whether the launch has ended.
   llvm::Expected<bool> advance();
   uint64_t getNumPolls() const { return numPolls; }
@@ -140,6 +216,9 @@ public:
   [[noreturn]] void fail(uint32_t site, const llvm::Twine &message);
   /// The same, with a message that does not follow the op's name.
   [[noreturn]] void failPlainly(uint32_t site, const llvm::Twine &message);
+  /// The same, with a whole message.
+  [[noreturn]] void stop(std::string message);
+
   /// Lets `advance` return if its time is up. No other thread runs in between.
   void tick();
 
@@ -155,22 +234,46 @@ public:
   /// have come to `site` by then.
   uint32_t findActiveLanes(uint32_t site);
   void barrier(uint32_t site, bool needsAll);
+  // These are in Clusters.cpp.
+  void arriveAtCluster(uint32_t site, bool releases);
+  void waitForCluster(uint32_t site, bool needsAll);
+  /// Checks that the thread may use the shared memory of `owner`.
+  void checkVisit(uint32_t site, const Block &owner);
+
+  /// The block of the thread's cluster whose shared memory holds a range.
+  Block *findOwner(uint64_t address, uint64_t bytes) const;
+
   /// Whether a range is in shared memory or on the thread's stack.
   bool isLocal(uint64_t address, uint64_t bytes) const;
-  bool isShared(uint64_t address, uint64_t bytes) const;
+  bool isShared(uint64_t address, uint64_t bytes) const {
+    return findOwner(address, bytes);
+  }
   /// Whether it is in an allocation or in one of the module's globals.
   bool isGlobal(uint64_t address, uint64_t bytes) const {
     return job.memory.contains(address, bytes) ||
            job.code.globals.contains(address, bytes);
   }
 
+  // These name a thread by its number.
+  std::string describe(uint64_t thread, uint32_t site,
+                       const llvm::Twine &message) const;
+  std::string describeThread(uint64_t thread) const;
+  /// `owner` is the block in whose shared memory it lies, or null.
+  std::string describeAddress(uint64_t address, const Block *owner) const;
+
   const Job job;
   ReadOnlyLedger readOnly;
+  std::optional<Races> races;
 
 private:
-  bool admitBlock();
+  bool admitCluster();
+  void startBlock(Block &block);
+  Launch::Extent getBlockId(uint64_t thread) const;
   void work();
   void retire(Thread &thread);
+  void endBlock(Block &block);
+  void leaveCluster(Thread &thread);
+  void releaseCluster(Cluster &cluster);
   llvm::Error runThreads();
   /// Notes progress if the last poll changed memory.
   void checkPolled();
@@ -178,12 +281,11 @@ private:
   void checkBarrier(const Block &block);
   /// Completes the collective that `thread` waits at, if all lanes are there.
   void tryCompleteCollective(Thread &thread);
-  std::string describe(const Thread &thread, uint32_t site,
-                       const llvm::Twine &message) const;
-  std::string locate(const Thread &thread, uint32_t site) const;
+  std::string locate(uint64_t thread, uint32_t site) const;
+  std::optional<std::string> findStuckLane(const Block &block) const;
   std::string describeDeadlock();
 
-  std::list<Block> blocks;
+  std::list<Cluster> clusters;
   int64_t numAdmitted = 0;
   std::deque<Thread *> ready;
   Thread *current = nullptr;
@@ -208,6 +310,10 @@ private:
 /// `warp` points to the thread of lane 0. A shuffle also sets the lane's
 /// `receivedTaint`.
 uint64_t getCollectiveResult(Thread *warp, uint32_t present, unsigned lane);
+
+/// Checks that no copy to a range of `owner`'s shared memory is under way.
+void checkArrived(Grid &grid, uint32_t site, uint32_t flags, Range range,
+                  const Block &owner);
 
 /// CUDA's `vprintf`.
 int printFromDevice(const char *format, const char *arguments);

@@ -34,6 +34,14 @@ static llvm::StringMap<void *> getDeviceSymbols() {
   ADD(gmemEmuActiveMask);
   ADD(gmemEmuBarrier);
   ADD(gmemEmuFullBarrier);
+  ADD(gmemEmuFence);
+  ADD(gmemEmuClusterArrive);
+  ADD(gmemEmuClusterWait);
+  ADD(gmemEmuMapShared);
+  ADD(gmemEmuCopy);
+  ADD(gmemEmuCommitCopies);
+  ADD(gmemEmuWaitForCopies);
+  ADD(gmemEmuWaitForBulkCopy);
   ADD(gmemEmuAccessRange);
   ADD(gmemEmuAtomicAdd);
   ADD(gmemEmuTrap);
@@ -64,7 +72,7 @@ struct Program::Kernel {
   void (*function)(void **);
   std::vector<uint64_t> parameterBytes;
   /// The only shapes that it was compiled for, if it promises any.
-  std::optional<Launch::Extent> grid, block;
+  std::optional<Launch::Extent> grid, block, cluster;
 };
 
 struct Execution::State {
@@ -111,6 +119,8 @@ llvm::Error Program::readKernels(Operation *module) {
         function, gpu::GPUDialect::KnownGridSizeAttrHelper::getNameStr());
     kernel->block = readExtent(
         function, gpu::GPUDialect::KnownBlockSizeAttrHelper::getNameStr());
+    kernel->cluster = readExtent(
+        function, gpu::GPUDialect::KnownClusterSizeAttrHelper::getNameStr());
     kernels[function.getName()] = std::move(kernel);
   }
   return llvm::Error::success();
@@ -163,6 +173,7 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(StringRef image) {
   code.maxSharedBytes = read(kMaxSharedAttrName, Hardware::kLargestSharedBytes);
   code.frameBytes = read(kFramesAttrName);
   code.hasReadOnlyLoads = (*module)->hasAttr(kReadOnlyAttrName);
+  code.checksRaces = (*module)->hasAttr(kRacesAttrName);
 
   if (llvm::Error error =
           compileForHost(*module, getDeviceSymbols()).moveInto(program->engine))
@@ -200,6 +211,10 @@ std::optional<std::string> Program::findProblem(const Kernel &kernel,
   if (kernel.grid && kernel.grid != shape.grid)
     return "a grid of " + Launch::format(shape.grid) +
            " blocks; its known_grid_size is " + Launch::format(*kernel.grid);
+  if (kernel.cluster && kernel.cluster != shape.cluster)
+    return "a cluster of " + Launch::format(shape.cluster) +
+           " blocks; its known_cluster_size is " +
+           Launch::format(*kernel.cluster);
   if (static_cast<uint64_t>(shape.dynamicSharedBytes) > code->maxSharedBytes)
     return llvm::formatv("{0} bytes of shared memory; the limit is {1}",
                          shape.dynamicSharedBytes, code->maxSharedBytes);
@@ -207,11 +222,14 @@ std::optional<std::string> Program::findProblem(const Kernel &kernel,
 }
 
 llvm::Expected<std::unique_ptr<Execution>>
-Program::start(StringRef name, const Launch &shape, void **arguments,
+Program::start(StringRef name, const Launch &given, void **arguments,
                Memory &memory, bool hasOwnReport) {
   llvm::Expected<const Kernel &> kernel = find(name);
   if (!kernel)
     return kernel.takeError();
+  Launch shape = given;
+  if (shape.getClusterBlocks() == 1)
+    shape.cluster = kernel->cluster.value_or(shape.cluster);
   if (std::optional<std::string> problem = findProblem(*kernel, shape))
     return llvm::createStringError("error: cannot launch '" + name + "' with " +
                                    *problem);

@@ -17,6 +17,8 @@
 //
 // An op that takes at least twice the fewest is marked as uncoalesced.
 //
+// For shared memory, it counts the passes that gmem/Target/Banks.h explains.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Report.h"
@@ -59,7 +61,32 @@ static uint64_t countDistinctBytes(llvm::MutableArrayRef<Entry> request) {
   return count;
 }
 
+void Trace::addShared(uint32_t thread, uint32_t site, uint32_t instruction,
+                      uint32_t offset, uint32_t bytes, uint32_t alignment,
+                      bool writes) {
+  uint32_t turn = sharedTurns[{thread, instruction}]++;
+  // LLVM splits an access into aligned instructions.
+  for (uint32_t done = 0; done < bytes;) {
+    uint32_t piece = std::min(
+        {alignment, Hardware::kAccess128Bytes, llvm::bit_floor(bytes - done)});
+    SharedRequest &request = sharedRequests[{site, instruction, done,
+                                             thread / kWarpSize, phase, turn}];
+    request.writes = writes;
+    request.bytes = piece;
+    request.lanes.push_back({thread % kWarpSize, offset + done});
+    done += piece;
+  }
+}
+
 void Report::add(Trace &trace) {
+  for (const auto &[key, request] : trace.sharedRequests) {
+    SharedTotals &total = sharedTotals[{key[0], request.writes}];
+    BankPasses passes = countBankPasses(request.lanes, request.bytes);
+    ++total.requests;
+    total.passes += passes.taken;
+    total.fewestPasses += passes.fewest;
+  }
+
   auto isBefore = [](const Entry &a, const Entry &b) {
     return std::tie(a.site, a.warp, a.turn) < std::tie(b.site, b.warp, b.turn);
   };
@@ -108,6 +135,31 @@ std::string Report::print(llvm::ArrayRef<Site> sites) const {
     if (total.sectors >= 2 * total.fewestSectors)
       text += llvm::formatv("  <-- UNCOALESCED, {0:f1}x",
                             each(total.sectors) / each(total.fewestSectors));
+    text += "\n";
+  }
+  return text + printShared(sites);
+}
+
+std::string Report::printShared(llvm::ArrayRef<Site> sites) const {
+  llvm::MapVector<std::pair<llvm::StringRef, llvm::StringRef>, SharedTotals>
+      ops;
+  for (const auto &[key, total] : sharedTotals) {
+    SharedTotals &sum =
+        ops[{sites[key.first].location, key.second ? "writes" : "reads"}];
+    sum.requests += total.requests;
+    sum.passes += total.passes;
+    sum.fewestPasses += total.fewestPasses;
+  }
+  std::string text;
+  for (const auto &[op, total] : ops) {
+    uint64_t conflicts = total.passes - total.fewestPasses;
+    text +=
+        llvm::formatv("{0}: shared {1}: {2} instructions; {3} bank conflicts",
+                      op.first, op.second, total.requests, conflicts);
+    if (conflicts >= total.fewestPasses)
+      text += llvm::formatv("  <-- CONFLICTS, {0:f1}x",
+                            static_cast<double>(total.passes) /
+                                static_cast<double>(total.fewestPasses));
     text += "\n";
   }
   return text;

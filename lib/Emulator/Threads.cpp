@@ -17,6 +17,7 @@ using namespace mlir::gmem::emulator;
 uint32_t emulator::gmemEmuRegister(uint32_t which) {
   const Grid &grid = Grid::get();
   const Thread &thread = grid.getThread();
+  const Launch::Extent &cluster = grid.job.shape.cluster;
   switch (which / 3) {
   case 0:
     return grid.getThreadId(thread)[which];
@@ -26,9 +27,20 @@ uint32_t emulator::gmemEmuRegister(uint32_t which) {
     return thread.block->id[which % 3];
   case 3:
     return grid.job.shape.grid[which % 3];
-  default:
+  case 4:
     return std::array{thread.getLane(), thread.index / kWarpSize,
                       kWarpSize}[which % 3];
+  case 5:
+    return thread.block->id[which % 3] / cluster[which % 3];
+  case 6:
+    return grid.job.shape.grid[which % 3] / cluster[which % 3];
+  case 7:
+    return thread.block->id[which % 3] % cluster[which % 3];
+  case 8:
+    return cluster[which % 3];
+  default:
+    return which % 3 ? grid.job.shape.getClusterBlocks()
+                     : thread.block - thread.block->cluster->blocks.data();
   }
 }
 
@@ -46,6 +58,11 @@ void emulator::gmemEmuBarrier(uint32_t site) {
 
 void emulator::gmemEmuFullBarrier(uint32_t site) {
   Grid::get().barrier(site, /*needsAll=*/true);
+}
+
+void emulator::gmemEmuFence(uint32_t flags) {
+  if (Grid &grid = Grid::get(); grid.races)
+    Races::fence(grid.getThread(), flags);
 }
 
 float emulator::gmemEmuAtomicAdd(uint64_t address, float value) {

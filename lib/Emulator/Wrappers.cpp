@@ -141,6 +141,18 @@ static void addKernelFunctions(Symbols &all, bool printsReports) {
                {{gridX, gridY, gridZ}, {blockX, blockY, blockZ}, sharedBytes},
                stream, arguments);
       });
+  add(all, "LaunchClusterKernel",
+      [](Kernel *kernel, intptr_t clusterX, intptr_t clusterY,
+         intptr_t clusterZ, intptr_t gridX, intptr_t gridY, intptr_t gridZ,
+         intptr_t blockX, intptr_t blockY, intptr_t blockZ, int32_t sharedBytes,
+         Stream *stream, void **arguments) {
+        launch(kernel,
+               {{gridX, gridY, gridZ},
+                {blockX, blockY, blockZ},
+                sharedBytes,
+                {clusterX, clusterY, clusterZ}},
+               stream, arguments);
+      });
 }
 
 static void addMemoryFunctions(Symbols &all) {

@@ -54,6 +54,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   device.addPass(createGMemResolveInlinePtxPass({isForEmulator(options)}));
   device.addPass(createGMemNarrowFloatsPass());
   device.addPass(createGMemDefineArithmeticPass());
+  device.addPass(warp::createWarpSplitGroupsPass());
   device.addPass(createGMemPlaceAllocationsPass());
   if (options.raise) {
     device.addPass(createGMemVersionStridesPass());
@@ -108,7 +109,7 @@ void gmem::buildDevicePipeline(OpPassManager &pm,
     device.addPass(createConvertNVVMToLLVMPass());
   device.addPass(createReconcileUnrealizedCastsPass());
   if (isForEmulator(options))
-    device.addPass(createConvertToEmulatorPass());
+    device.addPass(createConvertToEmulatorPass({options.checkRaces}));
   else if (options.lineInfo)
     pm.addPass(LLVM::createDIScopeForLLVMFuncOpPass(
         {LLVM::DIEmissionKind::DebugDirectivesOnly}));

@@ -116,6 +116,9 @@ struct TextOptions : CommonOptions {
                            llvm::cl::desc("Do index arithmetic in 32 bits")};
   Option<bool> lineInfo{*this, "line-info",
                         llvm::cl::desc("Put source lines into the PTX")};
+  Option<bool> checkRaces{*this, "check-races",
+                          llvm::cl::desc("Stop the emulator at a data race"),
+                          llvm::cl::init(true)};
 
   // The rest are the options of upstream's `gpu-lower-to-nvvm-pipeline`.
   enum class Binary : uint8_t { Unset, LLVM, PTX, Cubin, Fat };
@@ -172,7 +175,8 @@ struct TextOptions : CommonOptions {
                                   raise,
                                   features,
                                   ptxasOptions,
-                                  hostBarePointers};
+                                  hostBarePointers,
+                                  checkRaces};
     // Like a fat binary, PTX also runs on later chips.
     if (binary == Binary::LLVM)
       options.format = "llvm";

@@ -39,6 +39,9 @@ struct Flags : PipelineFlags {
       "report",
       cl::desc("On the emulator, print each access's instructions and sectors"),
       cl::cat(category)};
+  cl::opt<bool> checkRaces{
+      "check-races", cl::desc("On the emulator, stop at a data race (default)"),
+      cl::init(true), cl::cat(category)};
   cl::list<std::string> libraries{
       "shared-libs", cl::desc("Libraries that the host program calls"),
       cl::CommaSeparated, cl::cat(category)};
@@ -71,6 +74,7 @@ static int chooseDevice(const Flags &flags, PipelineOptions &options,
 
   if (!problem.empty()) {
     options.format = "emulator";
+    options.checkRaces = flags.checkRaces;
     for (const auto &[symbol, address] :
          emulator::getRuntimeSymbols(flags.report))
       symbols[symbol] = address;
@@ -85,7 +89,7 @@ static int chooseDevice(const Flags &flags, PipelineOptions &options,
   return EXIT_SUCCESS;
 }
 
-static LogicalResult checkProgram(ModuleOp module, bool isEmulated) {
+static LogicalResult checkProgram(ModuleOp module) {
   auto main = module.lookupSymbol<FunctionOpInterface>("main");
   if (!main || main.isExternal())
     return emitError(module.getLoc(), "there is no @main to run");
@@ -95,16 +99,7 @@ static LogicalResult checkProgram(ModuleOp module, bool isEmulated) {
     return emitError(main.getLoc(),
                      "@main must take nothing, and return nothing "
                      "or an i32 exit status");
-  WalkResult result = module.walk([&](Operation *op) -> WalkResult {
-    auto launch = dyn_cast<gpu::LaunchOp>(op);
-    auto call = dyn_cast<gpu::LaunchFuncOp>(op);
-    if (isEmulated && ((launch && launch.hasClusterSize()) ||
-                       (call && call.hasClusterSize())))
-      return emitError(op->getLoc(), "the emulator cannot run '")
-             << op->getName() << "' with clusters; use --device=cuda";
-    return WalkResult::advance();
-  });
-  return failure(result.wasInterrupted());
+  return success();
 }
 
 /// The JIT would report a missing function with no source line, if at all.
@@ -125,7 +120,10 @@ static LogicalResult checkCalls(ModuleOp module,
   return failure(result.wasInterrupted());
 }
 
-static int execute(ModuleOp module, const llvm::StringMap<void *> &symbols) {
+using Library = llvm::sys::DynamicLibrary;
+
+static int execute(ModuleOp module, const llvm::StringMap<void *> &symbols,
+                   ArrayRef<Library> libraries) {
   auto engine = compileForHost(module, symbols);
   if (!engine)
     return reportError(llvm::toString(engine.takeError()));
@@ -136,6 +134,12 @@ static int execute(ModuleOp module, const llvm::StringMap<void *> &symbols) {
   int32_t status = 0;
   void *result = &status;
   (*main)(&result);
+  // MLIR's async runtime waits here for its threads, which may still be in the
+  // program's code.
+  for (Library library : libraries)
+    if (void *finish =
+            library.getAddressOfSymbol("__mlir_execution_engine_destroy"))
+      reinterpret_cast<void (*)()>(finish)();
   return status;
 }
 
@@ -150,10 +154,13 @@ int gmem::runnerMain(int argc, char **argv, DialectRegistry &registry) {
   if (failed(options) || !source || chooseDevice(flags, *options, symbols))
     return EXIT_FAILURE;
   llvm::sys::DynamicLibrary::LoadLibraryPermanently(nullptr);
-  for (const std::string &path : flags.libraries)
-    if (std::string problem; llvm::sys::DynamicLibrary::LoadLibraryPermanently(
-            path.c_str(), &problem))
+  SmallVector<Library> libraries;
+  for (const std::string &path : flags.libraries) {
+    std::string problem;
+    libraries.push_back(Library::getPermanentLibrary(path.c_str(), &problem));
+    if (!libraries.back().isValid())
       return reportError(problem);
+  }
 
   enableFatalErrorRecovery();
   registerPipelineDependencies(registry);
@@ -165,8 +172,8 @@ int gmem::runnerMain(int argc, char **argv, DialectRegistry &registry) {
   OwningOpRef<ModuleOp> module = parseSourceFile<ModuleOp>(sources, &context);
   PassManager passes(&context);
   buildLowerToNVVMPipeline(passes, *options);
-  if (!module || failed(checkProgram(*module, options->format == "emulator")) ||
-      failed(passes.run(*module)) || failed(checkCalls(*module, symbols)))
+  if (!module || failed(checkProgram(*module)) || failed(passes.run(*module)) ||
+      failed(checkCalls(*module, symbols)))
     return EXIT_FAILURE;
-  return execute(*module, symbols);
+  return execute(*module, symbols, libraries);
 }

@@ -50,7 +50,7 @@ gpu.module @m {
   // CHECK: llvm.call @gmemEmuRegister
   // CHECK: llvm.call @gmemEmuMeet
   // CHECK: llvm.call @gmemEmuBarrier
-  // CHECK-NEXT: llvm.return
+  // CHECK: llvm.call @gmemEmuFence
   llvm.func @ids_and_collectives_become_calls(%members: i32, %p: i1) attributes {nvvm.kernel} {
     %thread = nvvm.read.ptx.sreg.tid.x : i32
     %bits = nvvm.vote.sync ballot %members, %p -> i32

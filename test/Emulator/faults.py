@@ -1,47 +1,9 @@
 # Each of the emulator's checks, tripped.
 # RUN: %python %s
 
-import re
-import subprocess
-
-from harness import define_constants
+from stops import faults, passes, run
 
 TYPES = "memref<?xi32>, vector<4xi32>"
-
-
-def run(body, *flags, threads=32, blocks=1, before="", beside="", attributes="", elements=128):
-    """%x is the first 128 of 256 elements. The body starts on line 1."""
-    source = f"""gpu.module @m {{ {beside.replace(chr(10), " ")} \
-        gpu.func @k(%x: memref<?xi32>) kernel {attributes} {{ %t = gpu.thread_id x \
-        %l = arith.index_cast %t : index to i32 %four = arith.constant 4 : index \
-        %at = arith.muli %t, %four : index %sixteen = arith.constant 16 : index \
-        %low = arith.cmpi ult, %t, %sixteen : index \
-        {define_constants(body).replace(chr(10), " ")}
-        gpu.return }} }}
-      func.func @main() {{ {
-        define_constants(f'''
-        %whole = gpu.alloc(%c1024) : memref<?xi8>
-        %x = memref.view %whole[%c0][%c{elements}] : memref<?xi8> to memref<?xi32>
-        {before}
-        gpu.launch_func @m::@k blocks in (%c{blocks}, %c1, %c1)
-            threads in (%c{threads}, %c1, %c1) args(%x : memref<?xi32>)''')
-    }
-        return }}"""
-    source = f"module attributes {{gpu.container_module}} {{ {source} }}"
-    command = ["gmem-runner", "--device=emulator", *flags]
-    return subprocess.run(command, input=source, capture_output=True, text=True)
-
-
-def passes(body, *flags, **options):
-    result = run(body, *flags, **options)
-    assert result.returncode == 0, result
-
-
-def faults(pattern, body, *flags, **options):
-    result = run(body, *flags, **options)
-    assert result.returncode == 1, result
-    assert re.search(r"<stdin>:1:\d+: error: .*" + pattern, result.stderr), result.stderr
-    assert result.stderr == run(body, *flags, **options).stderr
 
 
 def copy(place, options="", op="gmem.{}"):
@@ -149,7 +111,7 @@ for index, access in [
 ]:
     for flag in ("--raise", "--raise=false"):
         faults(f"outside its memref, to index {index} of a dimension", ROWS + access, flag)
-passes(ROWS + f"gmem.store %w, %m[%c1, %c14] valid %c2 : {IN_ROWS}")
+passes(ROWS + f"gmem.store %w, %m[%c1, %c14] valid %c2 : {IN_ROWS}", threads=1)
 faults(
     "to index 4 of a dimension of size 4",
     "%s = memref.alloc() : memref<4xi32, 3> memref.store %l, %s[%t] : memref<4xi32, 3>",

@@ -262,6 +262,9 @@ def ConvertToEmulatorPass : Pass<"gmem-convert-to-emulator", "gpu::GPUModuleOp">
     llvm.store %thread, %pointer : i32, !llvm.ptr
     ```
   }];
+  let options = [
+    Option<"checkRaces", "check-races", "bool", "true", "Stop at a data race">
+  ];
   let dependentDialects = ["LLVM::LLVMDialect", "NVVM::NVVMDialect"];
 }
 

@@ -35,6 +35,8 @@ struct PipelineOptions {
   std::string ptxasOptions = {};
   /// As upstream's `host-bare-ptr-calling-convention`.
   bool hostBarePointers = false;
+  /// Makes the emulator stop at a data race.
+  bool checkRaces = true;
 };
 
 /// Reads options written as for `-gmem-lower-to-nvvm-pipeline`.

@@ -98,11 +98,11 @@ static Value buildCollectiveCall(EmulatorConverter &c, Operation *op,
                              : Value();
 }
 
+/// A barrier that is part of a collective needs all threads of the block.
 static void buildBarrier(EmulatorConverter &c, Operation *op) {
   StringRef source = c.sites.getSourceName(op);
-  c.call(source == gpu::AllReduceOp::getOperationName() ? "gmemEmuFullBarrier"
-                                                        : "gmemEmuBarrier",
-         {}, c.i32(c.sites.add(op, source)));
+  c.call(source.empty() ? "gmemEmuBarrier" : "gmemEmuFullBarrier", {},
+         c.i32(c.sites.add(op, source)));
 }
 
 bool EmulatorConverter::convertCollective(Operation *op) {
@@ -124,8 +124,7 @@ bool EmulatorConverter::convertCollective(Operation *op) {
   else if (isa<NVVM::Barrier0Op, NVVM::BarrierOp>(op) &&
            op->getNumOperands() == 0)
     buildBarrier(*this, op);
-  // One thread runs at a time, so memory is always in order.
-  else if (!isa<NVVM::MembarOp, NVVM::NanosleepOp, LLVM::FenceOp>(op))
+  else if (!isa<NVVM::NanosleepOp>(op))
     return false;
   if (result)
     op->getResult(0).replaceAllUsesWith(result);

@@ -24,6 +24,8 @@ struct EmulatorConverter {
   bool convertMemoryOp(Operation *op);
   bool convertCollective(Operation *op);
   bool convertArithmetic(Operation *op);
+  bool convertClusterOp(Operation *op);
+  bool convertCopy(Operation *op);
 
   /// Stops a thread that uses what it read from a lane that takes no part.
   void trackUndefinedValues(gpu::GPUModuleOp module);
@@ -47,6 +49,10 @@ struct EmulatorConverter {
   Value i64(int64_t value) {
     return LLVM::ConstantOp::create(builder, builder.getI64Type(), value);
   }
+  Value toAddress(Value pointer) {
+    return LLVM::PtrToIntOp::create(builder, builder.getI64Type(), pointer);
+  }
+
   /// At least `bytes` of the current function's stack, shared by all its ops.
   Value getTemporary(uint64_t bytes);
 
@@ -58,6 +64,9 @@ struct EmulatorConverter {
   int numInstructions = 0;
   bool hasReadOnlyLoads = false;
 };
+
+/// The `AccessFlags` for the ordering and the scope of an access or a fence.
+unsigned getOrderFlags(Operation *op);
 
 /// Whether `op` calls a function or an intrinsic that the host computes.
 bool hasStandIn(Operation *op);

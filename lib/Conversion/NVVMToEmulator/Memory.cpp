@@ -19,6 +19,7 @@
 #include "Converter.h"
 
 #include "gmem/Target/Hardware.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 using namespace mlir;
@@ -72,6 +73,7 @@ static Value checkInstruction(EmulatorConverter &c, Op op, unsigned bytes,
     pointer = LLVM::SelectOp::create(builder, on, pointer,
                                      c.getTemporary(Hardware::kAccess256Bytes));
   }
+  flags |= getOrderFlags(op);
   std::optional<int> site = c.sites.getMark(op);
   c.call("gmemEmuAccess", {},
          {c.i32(site ? *site : c.sites.add(op)), c.i32(c.numInstructions++),
@@ -141,23 +143,25 @@ static void checkPlain(EmulatorConverter &c, Op op, Value pointer, Type type,
                 c.layout.getTypeSizeInBits(vector.getElementType())),
         8);
   bool isScalar = type.isIntOrFloat() && llvm::isPowerOf2_64(bytes);
+  flags |= getOrderFlags(op);
   op.removeSyncscopeAttr();
   unsigned space =
       cast<LLVM::LLVMPointerType>(pointer.getType()).getAddressSpace();
   if (space != NVVM::NVVMMemorySpace::Global)
     flags |= kAnySpace;
-  if (space == NVVM::NVVMMemorySpace::Shared)
+  if (space == NVVM::NVVMMemorySpace::Shared ||
+      space == NVVM::NVVMMemorySpace::SharedCluster)
     flags |= kSharedOnly;
   // The compare-and-swap loop of a `gmem.atomic` is held to its request.
   std::optional<int> site = c.sites.getMark(op);
   if (site && flags & kPolls)
     flags |= kRequested;
-  c.call("gmemEmuAccess", {},
-         {c.i32(flags & kRequested ? *site : c.sites.add(op)),
-          c.i32(c.numInstructions++),
-          LLVM::PtrToIntOp::create(c.builder, c.builder.getI64Type(), pointer),
-          c.i32(bytes), c.i32(op.getAlignment().value_or(isScalar ? bytes : 1)),
-          c.i32(flags)});
+  c.call(
+      "gmemEmuAccess", {},
+      {c.i32(flags & kRequested ? *site
+                                : c.sites.add(op, c.sites.getSourceName(op))),
+       c.i32(c.numInstructions++), c.toAddress(pointer), c.i32(bytes),
+       c.i32(op.getAlignment().value_or(isScalar ? bytes : 1)), c.i32(flags)});
 }
 
 /// Checks a copy or a fill, which stays as it is.
@@ -170,8 +174,7 @@ static void checkBulk(EmulatorConverter &c, Operation *op) {
   for (OpOperand &operand : op->getOpOperands())
     if (isa<LLVM::LLVMPointerType>(operand.get().getType()))
       c.call("gmemEmuAccessRange", {},
-             {c.i32(c.sites.add(op)),
-              LLVM::PtrToIntOp::create(c.builder, i64, operand.get()), bytes,
+             {c.i32(c.sites.add(op)), c.toAddress(operand.get()), bytes,
               c.i32(operand.getOperandNumber() ? 0 : kWrites)});
 }
 
@@ -182,9 +185,8 @@ static void convertFloatAtomic(EmulatorConverter &c, LLVM::AtomicRMWOp op) {
   LLVM::AtomicBinOp kind = op.getBinOp();
   Value old;
   if (kind == LLVM::AtomicBinOp::fadd && type.isF32()) {
-    Value address =
-        LLVM::PtrToIntOp::create(builder, builder.getI64Type(), op.getPtr());
-    old = c.call("gmemEmuAtomicAdd", type, {address, op.getVal()});
+    old = c.call("gmemEmuAtomicAdd", type,
+                 {c.toAddress(op.getPtr()), op.getVal()});
   } else if (kind == LLVM::AtomicBinOp::fmax ||
              kind == LLVM::AtomicBinOp::fmin) {
     // No other thread of the launch runs in between.
@@ -267,9 +269,11 @@ bool EmulatorConverter::convertMemoryOp(Operation *op) {
       .Case([&](LdOp op) { convertLoad(*this, op); })
       .Case([&](StOp op) { convertStore(*this, op); })
       .Case([&](AtomOp op) { convertAtom(*this, op); })
-      .Case([&](FenceOp) {
-        LLVM::FenceOp::create(builder, LLVM::AtomicOrdering::seq_cst);
-      })
+      .Case<FenceOp, LLVM::FenceOp, NVVM::MembarOp, NVVM::FenceScClusterOp>(
+          [&](Operation *) {
+            call("gmemEmuFence", {}, i32(getOrderFlags(op)));
+            LLVM::FenceOp::create(builder, LLVM::AtomicOrdering::seq_cst);
+          })
       .Case([&](PfOp op) { convertPrefetch(*this, op); })
       .Case([&](RequestOp op) { convertRequest(*this, op); })
       .Case([&](PolicyOp op) {
@@ -295,7 +299,8 @@ bool EmulatorConverter::convertMemoryOp(Operation *op) {
       .Default([&](Operation *) { isHandled = false; });
   if (auto atomic = dyn_cast<LLVM::AtomicRMWOp>(op))
     convertFloatAtomic(*this, atomic);
-  else if (isHandled && isa<GMemDialect>(op->getDialect()))
+  else if (isHandled && (!isa<LLVM::LLVMDialect>(op->getDialect()) ||
+                         isa<LLVM::FenceOp>(op)))
     op->erase();
   return isHandled;
 }

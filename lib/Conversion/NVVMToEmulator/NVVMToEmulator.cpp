@@ -11,6 +11,7 @@
 //   gmem.ld, gmem.st           a check, then a load or store   Memory.cpp
 //   shuffles, votes, barriers  a call that waits for others    Collectives.cpp
 //   conversions, min and max   what a GPU would compute        Arithmetic.cpp
+//   clusters, cp.async         calls                           Blocks.cpp
 //   shared globals             offsets in the block's memory   here
 //
 // Each check names a *site*, which is an entry in the module's table of op
@@ -89,7 +90,7 @@ static LogicalResult convertOp(EmulatorConverter &c, Operation *op) {
   c.builder.setInsertionPoint(op);
   c.builder.setLoc(op->getLoc());
   if (c.convertMemoryOp(op) || c.convertCollective(op) ||
-      c.convertArithmetic(op))
+      c.convertArithmetic(op) || c.convertClusterOp(op) || c.convertCopy(op))
     return success();
   if (auto call = dyn_cast<LLVM::CallOp>(op))
     return convertCall(c, call);
@@ -211,6 +212,8 @@ static void convertGlobals(EmulatorConverter &c, gpu::GPUModuleOp module) {
 namespace {
 struct ConvertToEmulatorPass
     : gmem::impl::ConvertToEmulatorPassBase<ConvertToEmulatorPass> {
+  using Base::Base;
+
   void runOnOperation() override {
     gpu::GPUModuleOp module = getOperation();
     FailureOr<Chip> chip = Chip::of(module);
@@ -242,6 +245,9 @@ struct ConvertToEmulatorPass
     module->setAttr(
         emulator::kMaxSharedAttrName,
         converter.builder.getI64IntegerAttr(chip->getMaxSharedBytes()));
+    if (checkRaces)
+      module->setAttr(emulator::kRacesAttrName,
+                      converter.builder.getUnitAttr());
     if (converter.hasReadOnlyLoads)
       module->setAttr(emulator::kReadOnlyAttrName,
                       converter.builder.getUnitAttr());

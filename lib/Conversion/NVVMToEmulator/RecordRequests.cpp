@@ -39,7 +39,8 @@ static SmallVector<Value> getFields(ImplicitLocOpBuilder &builder,
   if (!offsets && !op->hasAttr(GMemDialect::kCrossesRowsAttrName))
     bounds = buildBounds(builder, op.getBase(), op.getIndices());
   bool isStriped = tile && tile.getTileLayout().isStriped();
-  uint32_t flags = uint32_t{isStriped} | uint32_t{isShared(op)} << 16;
+  uint32_t flags = uint32_t{isStriped} | uint32_t{!!warp::getGroup(op)} << 8 |
+                   uint32_t{isShared(op)} << 16;
   SmallVector<Value> fields;
   for (int64_t field : std::initializer_list<int64_t>{
            bytes, op.getLength(), op.getRunLength(), op.getNumLanes(),

@@ -62,7 +62,8 @@ public:
     if (site)
       loc = cast<NameLoc>(sites[*site]).getChildLoc();
     if (auto named = dyn_cast<NameLoc>(loc);
-        named && named.getName() == gpu::AllReduceOp::getOperationName())
+        named && (named.getName() == gpu::AllReduceOp::getOperationName() ||
+                  named.getName().strref().starts_with("warp.")))
       return named.getName();
     return site ? getOpName(*site) : "";
   }

@@ -146,7 +146,9 @@ void TaintTracker::findMayBeTainted(LLVM::LLVMFuncOp function) {
   // its lanes are there.
   function.walk([&](NVVM::ShflOp op) {
     StringRef source = c.sites.getSourceName(op);
-    if (source != warp::LoadOp::getOperationName() &&
+    if (source != warp::Load2DOp::getOperationName() &&
+        source != warp::Store2DOp::getOperationName() &&
+        source != warp::LoadOp::getOperationName() &&
         source != warp::StoreOp::getOperationName() &&
         source != warp::AtomicOp::getOperationName())
       add(op.getRes());

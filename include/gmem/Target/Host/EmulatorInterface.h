@@ -30,6 +30,9 @@ constexpr llvm::StringLiteral kMaxSharedAttrName = "gmem.max_shared_bytes";
 constexpr llvm::StringLiteral kFramesAttrName = "gmem.frame_bytes";
 /// Present if some load is read-only, so that stores must be remembered.
 constexpr llvm::StringLiteral kReadOnlyAttrName = "gmem.has_read_only";
+/// Present if data races are to be found. Older images do not say how their
+/// accesses are ordered, and lack it.
+constexpr llvm::StringLiteral kRacesAttrName = "gmem.check_races";
 
 /// An index of an access, which must be below `size`. It grows by `step` from
 /// one element to the next.
@@ -42,7 +45,9 @@ struct Bound {
 /// by each bit of the mask if it `hasMask`, and last by its `Bound`s.
 struct Request {
   int64_t elementBytes, length, runLength, lanes;
-  int16_t isStriped, isShared;
+  /// `isBlock` says that the lanes are all threads of a block.
+  int8_t isStriped, isBlock;
+  int16_t isShared;
   int32_t numBounds;
   int64_t alignment;
   int64_t rank, hasOffsets, hasMask;
@@ -68,15 +73,30 @@ enum AccessFlags : uint16_t {
   kSharedOnly = 128,
   /// The requests of the lane before and of this one must cover it together.
   kJoint = 256,
+  /// Volatile, ordered or atomic. It also reads exactly if it polls.
+  kAtomic = 512,
+  // The ordering of such an access or of a fence, and its scope if that is less
+  // than the whole GPU.
+  kAcquires = 1024,
+  kReleases = 2048,
+  kBlockScope = 4096,
+  kClusterScope = 8192,
 };
 
 /// The special registers, each named as in PTX.
-constexpr llvm::StringLiteral kRegisters[] = {
-    "tid.x",    "tid.y",    "tid.z",   "ntid.x",  "ntid.y",
-    "ntid.z",   "ctaid.x",  "ctaid.y", "ctaid.z", "nctaid.x",
-    "nctaid.y", "nctaid.z", "laneid",  "warpid",  "warpsize"};
-
 // clang-format off
+constexpr llvm::StringLiteral kRegisters[] = {
+    "tid.x", "tid.y", "tid.z",
+    "ntid.x", "ntid.y", "ntid.z",
+    "ctaid.x", "ctaid.y", "ctaid.z",
+    "nctaid.x", "nctaid.y", "nctaid.z",
+    "laneid", "warpid", "warpsize",
+    "clusterid.x", "clusterid.y", "clusterid.z",
+    "nclusterid.x", "nclusterid.y", "nclusterid.z",
+    "cluster.ctaid.x", "cluster.ctaid.y", "cluster.ctaid.z",
+    "cluster.nctaid.x", "cluster.nctaid.y", "cluster.nctaid.z",
+    "cluster.ctarank", "cluster.nctarank"};
+
 enum class Collective : uint8_t {
   ShuffleIdx, ShuffleUp, ShuffleDown, ShuffleXor,
   VoteAny, VoteAll, VoteUniform, Ballot, MatchAny, MatchAll,
@@ -105,6 +125,26 @@ uint32_t gmemEmuActiveMask(uint32_t site);
 void gmemEmuBarrier(uint32_t site);
 /// A barrier that no thread of the block may miss, not even by exiting.
 void gmemEmuFullBarrier(uint32_t site);
+
+void gmemEmuFence(uint32_t flags);
+
+/// The two halves of a cluster's barrier. With `needsAll`, no thread may have
+/// missed it by exiting.
+void gmemEmuClusterArrive(uint32_t site, uint32_t releases);
+void gmemEmuClusterWait(uint32_t site, uint32_t needsAll);
+
+/// The same place in the shared memory of the cluster's block `rank`.
+uint64_t gmemEmuMapShared(uint32_t site, uint64_t address, uint32_t rank);
+
+/// Starts a copy to shared memory, of `sourceBytes` and then zeros. It is a
+/// bulk copy if it has a `barrier`, and otherwise joins the thread's open
+/// group.
+void gmemEmuCopy(uint32_t site, uint64_t target, uint64_t source,
+                 uint32_t bytes, uint32_t sourceBytes, uint32_t alignment,
+                 uint64_t barrier);
+void gmemEmuCommitCopies();
+void gmemEmuWaitForCopies(uint32_t pendingGroups);
+void gmemEmuWaitForBulkCopy(uint32_t site, uint64_t barrier);
 
 /// Checks a copy or a fill of any size.
 void gmemEmuAccessRange(uint32_t site, uint64_t address, uint64_t bytes,
