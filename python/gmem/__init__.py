@@ -3,11 +3,11 @@
 import sys
 from builtins import range as unroll
 
+from . import block, cluster, warp
 from . import math as math
 from . import values as values
-from . import warp
 from .errors import CompileError, Error, LaunchError
-from .language import access, arrays, block, dtypes
+from .language import access, arrays, dtypes
 from .language.access import gather, load, policy, prefetch, scatter, store
 from .language.arithmetic import clamp, maximum, minimum
 from .language.arrays import Array, dynamic_shared, shared, view
@@ -72,7 +72,7 @@ from .runtime.library import Resources
 __version__ = "0.1.0"
 
 # Each of these can also be imported as `gmem.<name>`.
-for _module in (access, arguments, arrays, block, cache, dlpack, dtypes, kernel, library):
+for _module in (access, arguments, arrays, cache, dlpack, dtypes, kernel, library):
     sys.modules[f"gmem.{_module.__name__.rpartition('.')[2]}"] = _module
 
 # fmt: off
@@ -89,6 +89,7 @@ __all__ = [
     "atomic",
     "barrier",
     "bfloat16",
+    "block",
     "block_dim",
     "block_id",
     "block_reduce",
@@ -96,6 +97,7 @@ __all__ = [
     "cdiv",
     "ceil",
     "clamp",
+    "cluster",
     "clz",
     "compare_exchange",
     "constexpr",

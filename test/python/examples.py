@@ -12,7 +12,7 @@ examples = sorted((root / "docs/examples").glob("*.py"))
 assert len(examples) > 5
 for example in examples:
     subprocess.run([sys.executable, example], check=True)
-IMPORTS = "import numpy as np\nimport gmem\nfrom gmem import warp\n"
+IMPORTS = "import numpy as np\nimport gmem\nfrom gmem import block, cluster, warp\n"
 for page, start in [
     ("README.md", ""),
     ("docs/tutorial.md", ""),

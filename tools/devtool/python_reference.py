@@ -11,7 +11,7 @@ INTRODUCTION = """<!-- Generated from python/gmem by `tools/dev docs`. -->
 
 # Python reference
 
-The examples run as they are after `import gmem`, `from gmem import warp` and `import numpy as np`.
+The examples run as they are after `import gmem`, `from gmem import block, cluster, warp` and `import numpy as np`.
 
 An `Operand` is a `Value` or a number. A `Position` is an operand, or a tuple with one for each
 dimension. A `DTypeLike` is one of gmem's element types, or NumPy's or PyTorch's. A `Size` is a number
@@ -35,6 +35,8 @@ GROUPS = {
     "Atomics": ["language.atomics"],
     "Threads and blocks": ["language.block"],
     "Warps": ["language.warp"],
+    "Tiles and collectives of a block": ["language.block_ops", "language.staged"],
+    "Clusters": ["language.cluster"],
 }
 #: The members that are for users.
 MEMBERS = {
@@ -42,7 +44,8 @@ MEMBERS = {
     "DType": "itemsize limits",
     "Kernel": "mlir ptx resources report",
     "Order": "positions",
-    "Value": "to bitcast broadcast replace reduce sum cumsum max min dot",
+    "Staged": "wait",
+    "Value": "T to bitcast broadcast replace reduce sum cumsum max min dot",
 }
 
 
@@ -63,11 +66,13 @@ def describe(name: str, item: object, level: int) -> Iterator[str]:
 def make_python_reference() -> str:
     gmem = importlib.import_module("gmem")
     public = [(f"gmem.{name}", getattr(gmem, name)) for name in gmem.__all__]
-    public += [(f"warp.{name}", getattr(gmem.warp, name)) for name in gmem.warp.__all__]
+    for group in ("warp", "block", "cluster"):
+        module = getattr(gmem, group)
+        public += [(f"{group}.{name}", getattr(module, name)) for name in module.__all__]
     choices = {
         name: ", ".join(f"`{choice!r}`" for choice in typing.get_args(alias))
-        for module in ("options", "access", "block", "warp")
-        for name, alias in vars(importlib.import_module(f"gmem.language.{module}")).items()
+        for part in ("options", "access", "block", "warp")
+        for name, alias in vars(importlib.import_module(f"gmem.language.{part}")).items()
         if typing.get_origin(alias) is typing.Literal
     }
     parts = [INTRODUCTION + "\n".join(f"| `{name}` | {text} |" for name, text in choices.items())]

@@ -58,11 +58,12 @@ def build_module(
     checks: bool,
     index32: bool,
     fastmath: bool,
+    cluster: int,
 ) -> tuple[str, set[str]]:
     """The MLIR text, and the arrays that the kernel stores to."""
     builder, tree = Builder(threads, checks, index32), source.tree
     builder.statement = (source.filename, tree.lineno, tree.col_offset)
-    builder.is_fast = fastmath
+    builder.is_fast, builder.cluster = fastmath, cluster
     location = f"loc({quote(source.filename)}:{tree.lineno}:1)"
     token = TRACE.set(Trace())
     try:
@@ -77,6 +78,8 @@ def build_module(
     attributes = [] if builder.has_float64 else ["gmem.narrow_floats"]
     if threads:
         attributes.append("known_block_size = array<i32: {}, {}, {}>".format(*threads))
+    if cluster > 1:
+        attributes.append(f"known_cluster_size = array<i32: {cluster}, 1, 1>")
     signature = ", ".join(text for _, text in declared.values() if text)
     module = Region()
     module.lines += builder.globals

@@ -1,7 +1,7 @@
 """How a Python object flows out of a region of MLIR, as a list of values.
 
-A *shape* is a tree. Its leaves are slots, which hold a run-time number or vector, and
-parts that are the same object on every path, and so need no value at all.
+A *shape* is a tree. Its leaves are slots, which hold a run-time number or vector, staged
+copies, and parts that are the same object on every path, and so need no value at all.
 """
 
 from __future__ import annotations
@@ -16,6 +16,7 @@ from ..language.conversions import cast, fit, get_shape, is_operand
 from ..language.dtypes import bool_
 from ..language.layouts import Layout, match_layouts
 from ..language.promotion import Type, result_type
+from ..language.staged import Staged, StagedType
 from ..language.values import Choice, Value, spell
 from .state import Snapshot, get_keys
 
@@ -48,18 +49,20 @@ class Same:
     moment: Snapshot = field(repr=False)
 
 
-Shape: TypeAlias = Slot | Group | Same
+Shape: TypeAlias = Slot | StagedType | Group | Same
 
 
 def _is_group(item: object) -> bool:
     return isinstance(item, tuple) or type(item) in (list, dict)
 
 
-def _open(shape: Same) -> Slot | Group | None:
+def _open(shape: Same) -> Slot | StagedType | Group | None:
     """The shape with its top level made able to vary."""
     item = shape.item
     if is_operand(item):
         return Slot(settle(get_types(item), False), *get_shape(item))
+    if isinstance(item, Staged):
+        return item.type
     if not _is_group(item):
         return None
     contents = shape.moment.read(item)
@@ -75,7 +78,7 @@ def open_all(shape: Shape, only_closed: bool = False) -> Shape:
         return shape if parts == opened.parts else Group(opened.kind, parts)
     if opened is None or not isinstance(shape, Same):
         return shape
-    is_closed = isinstance(shape.item, Value) and not shape.item.region.is_open
+    is_closed = isinstance(shape.item, Value | Staged) and not shape.item.region.is_open
     return opened if is_closed or not only_closed else shape
 
 
@@ -92,7 +95,7 @@ def _describe(shape: Shape) -> str:
         return result_type(*shape.types).dtype.name + length
     if isinstance(shape, Group):
         return f"a {shape.kind.__name__} of {len(shape.parts)}"
-    return repr(shape.item)
+    return repr(shape.item) if isinstance(shape, Same) else str(shape)
 
 
 def join(a: Shape, b: Same) -> Shape:
@@ -105,6 +108,8 @@ def join(a: Shape, b: Same) -> Shape:
             length = first.length or second.length
             types = settle((*first.types, *second.types), length is not None)
             return Slot(types, length, match_layouts(first.layout, second.layout))
+    elif isinstance(first, StagedType) and first == second:
+        return first
     elif isinstance(first, Group) and isinstance(second, Group) and first.kind is second.kind:
         theirs = dict(second.parts)
         if list(dict(first.parts)) == list(theirs):
@@ -126,6 +131,8 @@ def get_mlir_types(shape: Shape) -> list[str]:
         return []
     if isinstance(shape, Group):
         return [name for _, part in shape.parts for name in get_mlir_types(part)]
+    if isinstance(shape, StagedType):
+        return [shape.mlir]
     names = [spell(result_type(*shape.types).dtype, shape.length)] * (len(shape.types) > 1)
     for type_ in shape.types:
         names += ["i1"] * (len(shape.types) > 1)
@@ -142,6 +149,8 @@ def flatten(shape: Shape, item: Any, moment: Snapshot) -> list[str]:
     if isinstance(shape, Group):
         contents = moment.read(item)
         return [name for key, part in shape.parts for name in flatten(part, contents[key], moment)]
+    if isinstance(shape, StagedType):
+        return [item.name]
     joined = result_type(*shape.types)
     if shape.length:
         return [fit(item, joined.dtype).broadcast(shape.length).bits]
@@ -158,6 +167,8 @@ def rebuild(shape: Shape, names: Iterator[str]) -> Any:
     """The object whose values have the next of `names`."""
     if isinstance(shape, Same):
         return shape.item
+    if isinstance(shape, StagedType):
+        return Staged(next(names), shape)
     if isinstance(shape, Group):
         parts = {key: rebuild(part, names) for key, part in shape.parts}
         return (

@@ -63,7 +63,7 @@ def check_array(array: Array, needs_unit_stride: bool, may_be_shared: bool = Fal
     if not isinstance(array, Array):
         raise TypeError(f"expected an array, not {array!r}")
     if array.is_shared and not may_be_shared:
-        raise TypeError("guards, hints and tiles are for global memory, not a shared array")
+        raise TypeError("guards and hints are for global memory, not a shared array")
     if needs_unit_stride and not array.unit_stride:
         raise ValueError(
             f"the {array!r} needs a stride of 1 in its last dimension here; pass a contiguous array"
@@ -73,7 +73,8 @@ def check_array(array: Array, needs_unit_stride: bool, may_be_shared: bool = Fal
 def emit_load(form: Form, array: Array, at: Position, items: int | None, options: Options) -> Value:
     """A `gmem.load` or a tile load."""
     length = None if items is None else operator.index(items)
-    check_array(array, form.op != "gmem.load" or (length or 1) > 1)
+    is_tile = form.op != "gmem.load"
+    check_array(array, is_tile or (length or 1) > 1, may_be_shared=is_tile)
     layout = match_layouts(form.layout, get_shape(options.get("mask"), options.get("fill"))[1])
     fill = array.as_element(options["fill"], length).ssa if "fill" in options else ""
     rest = spell_options(options, length, fill, form.attributes)
@@ -85,7 +86,8 @@ def emit_load(form: Form, array: Array, at: Position, items: int | None, options
 def emit_store(form: Form, value: Operand, array: Array, at: Position, options: Options) -> None:
     """A `gmem.store` or a tile store."""
     length, layout = get_shape(value)[0], get_shape(value, options.get("mask"))[1]
-    check_array(array, form.op != "gmem.store" or (length or 1) > 1)
+    is_tile = form.op != "gmem.store"
+    check_array(array, is_tile or (length or 1) > 1, may_be_shared=is_tile)
     # Storing a striped tile as blocked transposes it, but an order depends on an address.
     if any(one and one.is_order for one in (layout, form.layout)):
         match_layouts(layout, form.layout)

@@ -38,7 +38,7 @@ from .vectors import count_from_start
 Position: TypeAlias = Operand | Sequence[Operand]
 Key: TypeAlias = Operand | slice | tuple[Operand | slice, ...]
 
-_SHARED = "#gpu.address_space<workgroup>"
+SHARED = "#gpu.address_space<workgroup>"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Array:
         self.region = current().region
         #: Memory holds each bool in a byte.
         self.stored = uint8 if dtype is bool_ else dtype
-        self.type = memref_type(dtype, ndim, unit_stride, offset, _SHARED if is_shared else "")
+        self.type = memref_type(dtype, ndim, unit_stride, offset, SHARED if is_shared else "")
 
     def __class_getitem__(cls, dtype: DTypeLike) -> ArrayOf:
         return ArrayOf(dtypes.find(dtype))
@@ -221,7 +221,7 @@ def _find_end(end: Operand, size: Value) -> Value:
     return maximum(count_from_start(end, lambda: size), 0)
 
 
-def _cast(source: str, source_type: str, array: Array) -> Array:
+def cast_memref(source: str, source_type: str, array: Array) -> Array:
     (array.name,) = current().emit(f"memref.cast {source} : {source_type} to {array.type}", 1)
     return array
 
@@ -232,21 +232,21 @@ def shared(shape: int | Sequence[int], dtype: DTypeLike) -> Array:
     array = Array("", name_dtype(dtype), len(sizes), True, "shared", is_shared=True)
     builder = current()
     name = f"@gmem_shared_{len(builder.globals)}"
-    static = f"memref<{''.join(f'{n}x' for n in sizes)}{array.stored.mlir}, {_SHARED}>"
+    static = f"memref<{''.join(f'{n}x' for n in sizes)}{array.stored.mlir}, {SHARED}>"
     builder.globals.append(
         f'memref.global "private" {name} : {static} = uninitialized {{alignment = 16}}'
     )
-    return _cast(builder.emit(f"memref.get_global {name} : {static}", 1)[0], static, array)
+    return cast_memref(builder.emit(f"memref.get_global {name} : {static}", 1)[0], static, array)
 
 
 def dynamic_shared(length: Operand, dtype: DTypeLike, offset: Operand = 0) -> Array:
     """An array that starts `offset` bytes into the shared memory given at the launch."""
     array = Array("", name_dtype(dtype), 1, True, "shared", is_shared=True)
-    raw, typed = f"memref<?xi8, {_SHARED}>", f"memref<?x{array.stored.mlir}, {_SHARED}>"
+    raw, typed = f"memref<?xi8, {SHARED}>", f"memref<?x{array.stored.mlir}, {SHARED}>"
     (whole,) = current().emit(f"gpu.dynamic_shared_memory : {raw}", 1)
     place = f"[{as_index(offset).ssa}][{as_index(length).ssa}]"
     (part,) = current().emit(f"memref.view {whole}{place} : {raw} to {typed}", 1)
-    return _cast(part, typed, array)
+    return cast_memref(part, typed, array)
 
 
 def view(

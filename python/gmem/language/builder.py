@@ -45,6 +45,8 @@ class Builder:
 
     def __init__(self, threads: tuple[int, int, int] | None, checks: bool, index32: bool) -> None:
         self.threads, self.index32 = threads, index32
+        #: The number of blocks in a cluster.
+        self.cluster = 1
         #: Whether to add the checks that stop the emulator where Python would raise.
         self.checks = checks
         #: Whether the float ops now being added may be fused and approximated.

@@ -17,6 +17,10 @@ class Layout(NamedTuple):
         return self.name == "a warp.order"
 
 
+class Layout2D(Layout):
+    """That of a block's 2-D tile. Its details are "blocked" or "striped", and the shape."""
+
+
 def get_layout(name: str, items: int | None, width: int) -> Layout | None:
     """The layout "blocked" or "striped", or none where the two are the same."""
     if (items or 1) == 1 or width == 1:

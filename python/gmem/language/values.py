@@ -142,6 +142,11 @@ class Value:
         """Reads the same bytes as elements of another type."""
         return RULES["bitcast"](self, dtype)
 
+    @property
+    def T(self) -> Value:
+        """The transpose of a block's 2-D tile. Every thread of the block must ask for it."""
+        return RULES["transpose"](self)
+
     def broadcast(self, length: int | None) -> Value:
         """A vector of `length` copies of this scalar."""
         if self.length == length:

@@ -20,7 +20,6 @@ assert y.tolist() == list(range(1, 51))
 from __future__ import annotations
 
 import math
-import operator
 from dataclasses import dataclass
 from typing import Literal, overload
 
@@ -31,6 +30,7 @@ from .atomics import AtomicKind, as_operand, emit_update, spell_kind
 from .builder import current
 from .conversions import as_condition, as_count, as_integer, as_stored, as_value, get_shape, retag
 from .dtypes import bool_, index, int32, uint32
+from .groups import Group, spell_width
 from .layouts import Layout, get_layout, match_layouts
 from .options import (
     AtomicOrdering,
@@ -83,7 +83,7 @@ def _attributes(width: int, strategy: Strategy | None = None) -> str:
     if strategy is not None:
         choose("strategy", strategy, Strategy)
     forced = f", strategy = #warp.strategy<{strategy}>" if strategy else ""
-    return f"width = {operator.index(width)}{forced}"
+    return spell_width(width) + forced
 
 
 @dataclass(frozen=True)
@@ -104,7 +104,7 @@ class Order:
 
     def positions(self) -> Value:
         """The position in the tile of each of the lane's items."""
-        attributes = f"{{run = {self.run}, width = {self.width}}}"
+        attributes = f"{{run = {self.run}, {spell_width(self.width)}}}"
         text = f"warp.positions by {self.shift.ssa} {attributes} : vector<{self.items}xi32>"
         return retag(emit(text, int32, self.items), False, self.layout)
 
@@ -122,6 +122,10 @@ def order(array: Array, base: Position, items: int, *, width: int = SIZE) -> Ord
 def _spell_tile(
     verb: str, layout: LayoutName | Order, items: int | None, width: int, strategy: Strategy | None
 ) -> Form:
+    if isinstance(layout, Order) and isinstance(layout.width, Group) != isinstance(width, Group):
+        raise TypeError(
+            "an order is for a warp or for a block; use the `order` beside this function"
+        )
     if not isinstance(layout, Order):
         op = f"warp.{verb} {choose('layout', layout, LayoutName)}"
         return Form(op, "", _attributes(width, strategy), get_layout(layout, items, width))

@@ -108,11 +108,17 @@ class Kernel:
         index32: bool = False,
         line_info: bool = False,
         fastmath: bool = False,
+        cluster: int = 1,
+        check_races: bool = True,
     ) -> None:
         functools.update_wrapper(self, function)
         self.chip, self._index32, self._fastmath = chip, index32, fastmath
+        self._cluster = operator.index(cluster)
+        if not 1 <= self._cluster <= 16:
+            raise ValueError(f"a cluster has from 1 to 16 blocks, not {cluster}")
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " index32" * index32 + " line-info" * line_info
+        self.flags += " check-races=false" * (not check_races)
         self._source = Source(function)
         parameters = self._source.signature.parameters
         self.names = list(parameters)
@@ -192,7 +198,14 @@ class Kernel:
         """The MLIR text for some arguments, and the arrays that it stores to."""
         parameters = list(map(Parameter, self.names, self._annotations, given.kinds))
         return build_module(
-            self._source, self.symbol, parameters, threads, checks, self._index32, self._fastmath
+            self._source,
+            self.symbol,
+            parameters,
+            threads,
+            checks,
+            self._index32,
+            self._fastmath,
+            self._cluster,
         )
 
     def spell_options(self, chip: str, form: str) -> str:
@@ -318,6 +331,8 @@ def jit(
     index32: bool = False,
     line_info: bool = False,
     fastmath: bool = False,
+    cluster: int = 1,
+    check_races: bool = True,
 ) -> Kernel: ...
 @overload
 def jit(
@@ -326,6 +341,8 @@ def jit(
     index32: bool = False,
     line_info: bool = False,
     fastmath: bool = False,
+    cluster: int = 1,
+    check_races: bool = True,
 ) -> Callable[[Callable[..., object]], Kernel]: ...
 def jit(
     function: Callable[..., object] | None = None,
@@ -335,15 +352,25 @@ def jit(
     index32: bool = False,
     line_info: bool = False,
     fastmath: bool = False,
+    cluster: int = 1,
+    check_races: bool = True,
 ) -> Kernel | Callable[[Callable[..., object]], Kernel]:
     """Makes a function a kernel, or a helper of kernels.
 
     `chip` replaces the device's own. `index32` promises that sizes, positions and
     `int` arguments fit in 32 bits. `line_info` puts source lines into the PTX.
     `fastmath` lets float arithmetic be [fused and approximated](../arithmetic.md#fast-math),
-    in the function and in all that it calls.
+    in the function and in all that it calls. With `cluster`, that many blocks along x
+    [work together](../blocks.md#clusters). `check_races=False` lets the emulator pass a
+    [data race](../races.md).
     """
     make = functools.partial(
-        Kernel, chip=chip, index32=index32, line_info=line_info, fastmath=fastmath
+        Kernel,
+        chip=chip,
+        index32=index32,
+        line_info=line_info,
+        fastmath=fastmath,
+        cluster=cluster,
+        check_races=check_races,
     )
     return make(function) if function else make
