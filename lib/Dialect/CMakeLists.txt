@@ -43,6 +43,7 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Exchange.cpp
   Warp/Transforms/Expand.cpp
   Warp/Transforms/GroupReductions.cpp
+  Warp/Transforms/Layouts2D.cpp
   Warp/Transforms/Packing.cpp
   Warp/Transforms/Plan.cpp
   Warp/Transforms/RealignStores.cpp

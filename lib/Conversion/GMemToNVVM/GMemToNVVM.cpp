@@ -128,12 +128,12 @@ static LogicalResult replaceWithPtx(Operation *op, StringRef text,
 }
 
 /// The copy engine has a view of memory of its own. The fence shows it the new
-/// barrier, and the earlier accesses to the source and to the target.
+/// barrier, and the earlier accesses to the target.
 static LogicalResult convertBulkCopy(BulkCopyOp op, PatternRewriter &rewriter) {
   return replaceWithPtx(
       op,
       "{ .reg .pred p; mbarrier.init.shared::cta.b64 [$3], 1; "
-      "fence.proxy.async; "
+      "fence.proxy.async.shared::cta; "
       "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$3], $0; "
       "setp.ne.u32 p, $0, 0; "
       "@p cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes "

@@ -53,21 +53,37 @@ def kept(x, y, size: gmem.constexpr):
     drain(old.wait(), y, where)
 
 
+def unwritten(x, y, size: gmem.constexpr):
+    """Nothing is stored before the last copy, so sm_90 copies in bulk."""
+    copy, kept = block.stage(x, 0, size, valid=len(x)), gmem.shared(8 * size, x.dtype)
+    for start in range(0, len(x), size):
+        view = copy.wait()
+        block.stage(x, 0, size, valid=len(x))
+        copy = block.stage(x, start + size, size, valid=len(x) - start - size)
+        drain(view, kept, start)
+    block.sync()
+    drain(kept[: len(x)], y, 0)
+
+
 def check(chip, kernel, threads, dtype, size):
     rng, kernel = np.random.default_rng(size), gmem.jit(chip=chip)(kernel)
     for offset, length in ((0, 8 * size), (1, 7 * size + 1), (7, 5 * size - 2), (3, 1), (5, 0)):
-        x = rng.integers(1, 100, size=max(length, 0)).astype(dtype)
+        x = rng.integers(1, 100, size=length).astype(dtype)
         y = run(lambda *arrays: kernel[1, threads](*arrays, size), x, 0 * x, offset=offset)[1]
         assert (x == y).all(), offset
 
 
 CASES = list(
     itertools.product(
-        [straight, pipelined, kept], [1, 20, 32, 96], ["u1", "f2", "i4", "f8"], [1, 5, 64, 777]
+        [straight, pipelined, kept, unwritten],
+        [1, 20, 32, 96],
+        ["u1", "f2", "i4", "f8"],
+        [1, 5, 64, 333],
     )
 )
 # A later GPU runs the PTX of an earlier chip.
 CHIPS = [None, "sm_80", "sm_75", *other_chips("sm_120")]
 check_all(
-    (check, chip, *case) for seed, chip in enumerate(CHIPS) for case in sample(CASES, 6, seed)
+    [(check, chip, *case) for seed, chip in enumerate(CHIPS) for case in sample(CASES, 6, seed)]
+    + [(check, None, unwritten, 64, dtype, 333) for dtype in ("u1", "f2", "f8")]
 )

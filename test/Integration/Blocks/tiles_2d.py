@@ -66,13 +66,49 @@ def check_in_place(dtype):
 
 
 @gmem.jit
-def transpose(x, y, shape: gmem.constexpr):
-    block.store(block.load(x, (0, 0), shape=shape).T, y, (0, 0))
+def fused(x, y, shape: gmem.constexpr, middle: gmem.constexpr):
+    """The load and the store each meet only the transpose. The store also takes the fill."""
+    for row in range(0, len(x), shape[0]):
+        column = gmem.block_id() * shape[1]
+        valid = len(x) - row, x.shape[1] - column
+        t = block.load(x, (row, column), shape=shape, valid=valid, fill=3).to(middle)
+        u = (t + t).T
+        valid = len(y) - column, y.shape[1] - row
+        block.store(gmem.where(u > 50, u, 1), y, (column, row), valid=valid, when=row != shape[0])
 
 
-def check_banks(tile, dtype):
-    x = np.zeros(tile[:2], dtype)
-    lines = transpose.report(1, tile[2], x, x.T.copy(), tile[:2]).splitlines()
+def check_fused(tile, dtype, middle, out):
+    shape, rng = tile[:2], np.random.default_rng(sum(tile))
+    sizes = [shape, (3 * shape[0] - 1, shape[1] + 1), *rng.integers(1, 2 * min(shape), (4, 2))]
+    for offset, size in enumerate(sizes):
+        x = rng.integers(100, size=size).astype(dtype)
+        blocks = gmem.cdiv(x.shape[1], shape[1])
+        more = [min(offset, -n % step) for n, step in zip(x.shape, shape, strict=True)]
+        doubled = 2 * np.pad(x, [(0, n) for n in more], constant_values=3).T
+        wanted = np.where(doubled > 50, doubled, 1).astype(out)
+        wanted[:, shape[0] : 2 * shape[0]] = 0
+        y = run(
+            lambda x, y, blocks=blocks: fused[blocks, tile[2]](x, y, shape, np.dtype(middle)),
+            *(x, 0 * wanted),
+            offset=offset,
+        )[1]
+        assert (y == wanted).all(), size
+
+
+@gmem.jit
+def transpose(x, y, shape: gmem.constexpr, strategy: gmem.constexpr):
+    """A strategy keeps an access from being fused."""
+    t = block.load(x, (0, 0), shape=shape, strategy=strategy)
+    block.store(t.T, y, (0, 0), strategy=strategy)
+
+
+def check_banks(tile, dtype, strategy):
+    x, lines = np.zeros(tile[:2], dtype), []
+    run(
+        lambda *a: lines.extend(transpose.report(1, tile[2], *a, tile[:2], strategy).splitlines()),
+        x,
+        x.T,
+    )
     shared = [line for line in lines if ": shared " in line]
     assert len(shared) == 2 and all(line.endswith("; 0 bank conflicts") for line in shared), lines
 
@@ -82,6 +118,10 @@ ROUND = [(32, 32, 128), (64, 64, 256), (16, 128, 64), (128, 32, 256), (32, 8, 32
 ODD = [(3, 5, 5), (24, 20, 96), (7, 48, 48), (33, 3, 33), (1, 64, 32), (10, 10, 20)]
 CASES = itertools.product(ROUND[:5] + ODD, DTYPES, ["blocked", "striped"], [False, True])
 checks = [(check, *case) for case in sample(CASES, 16)] + [(check_in_place, "f2")]
+FUSED = itertools.product([*ROUND, (64, 64, 64), (256, 16, 512)], DTYPES, DTYPES[:3], DTYPES)
+checks += [(check_fused, *case) for case in sample(FUSED, 20)]
+SHAPES = [(32, 32, 128), (32, 32, 1024), (128, 64, 512), (16, 128, 64), (32, 8, 32)]
+BANKS = itertools.product(SHAPES, DTYPES[:3], [None, "shuffle"])
 if DEVICE == "emulator":
-    checks += [(check_banks, *case) for case in sample(itertools.product(ROUND, DTYPES), 10)]
+    checks += [(check_banks, *case) for case in sample(BANKS, 12)]
 check_all(checks)

@@ -37,10 +37,13 @@ public:
   void split2DTiles();
   LogicalResult splitStages();
 
-  /// A transpose, with the layouts in which its operand and result are held.
+  /// A transpose, with the layouts in which its operand and result are held. It
+  /// may be fused with the only `load` and `store` that those have to do with.
   struct Transpose {
     TransposeOp op;
     TileLayoutAttr from, to;
+    Load2DOp load;
+    Store2DOp store;
   };
   void split(ArrayRef<Transpose> transposes);
 

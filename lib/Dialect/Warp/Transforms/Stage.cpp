@@ -26,6 +26,7 @@
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "gmem/Support/Addresses.h"
+#include "gmem/Support/MemorySpace.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -176,27 +177,38 @@ void Stager::copyChunks(StageOp op, const Handle &handle, Int rank) const {
         builder.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(space)),
         address.get());
   };
-  auto copyOne = [&](OpBuilder &, Location, Value counter, ValueRange) {
-    Int position(builder, counter);
+  Int first = head + rank * chunk;
+  Int source = getSource(first);
+  Int target = getTarget(first);
+  auto copyOne = [&](Int distance) {
+    Int bytes = distance.toI64() * elementBytes;
     if (route == Route::Async) {
       NVVM::CpAsyncOp::create(
-          builder,
-          toPointer(getTarget(position), NVVM::NVVMMemorySpace::Shared),
-          toPointer(getSource(position), NVVM::NVVMMemorySpace::Global),
-          kChunkBytes, NVVM::LoadCacheModifierKind::CG, Value());
-    } else {
-      auto load = gmem::LoadOp::create(
-          builder, VectorType::get(chunk, type.getElementType()), op.getBase(),
-          advance(op, position), gmem::Guards(), Value(), gmem::Hints());
-      load.setAlignment(kChunkBytes);
-      writeShared(getSlot(handle.slot), handle.start + position, load,
-                  kChunkBytes);
+          builder, toPointer(target + bytes, NVVM::NVVMMemorySpace::Shared),
+          toPointer(source + bytes, NVVM::NVVMMemorySpace::Global), kChunkBytes,
+          NVVM::LoadCacheModifierKind::CG, Value());
+      return;
     }
-    scf::YieldOp::create(builder);
+    auto load = gmem::LoadOp::create(
+        builder, VectorType::get(chunk, type.getElementType()), op.getBase(),
+        advance(op, first + distance), gmem::Guards(), Value(), gmem::Hints());
+    load.setAlignment(kChunkBytes);
+    writeShared(getSlot(handle.slot), handle.start + first + distance, load,
+                kChunkBytes);
   };
-  scf::ForOp::create(
-      builder, (head + rank * chunk).get(), (head + length).get(),
-      (ThreadBlock(builder).size * chunk).get(), ValueRange(), copyOne);
+  constexpr int64_t kMostUnrolled = 16;
+  int64_t step = *ThreadBlock(builder).size.getConstant() * chunk;
+  Int left = length - rank * chunk;
+  if (type.getSize() <= kMostUnrolled * step)
+    for (int64_t done = 0; done < type.getSize(); done += step)
+      gmem::buildIf(left > done, [&] { copyOne(rank.like(done)); });
+  else
+    scf::ForOp::create(builder, rank.like(0).get(), left.get(),
+                       rank.like(step).get(), ValueRange(),
+                       [&](OpBuilder &, Location, Value done, ValueRange) {
+                         copyOne({builder, done});
+                         scf::YieldOp::create(builder);
+                       });
   if (route == Route::Async)
     NVVM::CpAsyncCommitGroupOp::create(builder);
 }
@@ -328,20 +340,61 @@ void Stager::finishAll(Operation *end) {
     finish(Int::i32(builder, slot), 0, [] {});
 }
 
-static FailureOr<Route> pickRoute(Operation *op) {
-  FailureOr<gmem::Chip> chip = gmem::Chip::of(op);
+static bool mayWriteGlobal(Operation *op) {
+  if (isa<StageOp, WaitOp, Load2DOp, SyncOp, gpu::BarrierOp, gmem::ExpectOp,
+          gmem::PrefetchOp>(op) ||
+      op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
+    return false;
+  auto interface = dyn_cast<MemoryEffectOpInterface>(op);
+  if (!interface)
+    return true;
+  SmallVector<MemoryEffects::EffectInstance> effects;
+  interface.getEffectsOnResource(SideEffects::DefaultResource::get(), effects);
+  return llvm::any_of(effects, [](const MemoryEffects::EffectInstance &effect) {
+    Value memory = effect.getValue();
+    return isa<MemoryEffects::Write>(effect.getEffect()) &&
+           !(memory && isa<MemRefType>(memory.getType()) &&
+             gmem::getSpace(memory.getType()) == gmem::Space::Shared);
+  });
+}
+
+/// Whether a copy's source may have been written earlier in the launch.
+static bool mayFollowWrite(FunctionOpInterface function) {
+  if (!isKernel(function) || !function.getFunctionBody().hasOneBlock())
+    return true;
+  bool hasWritten = false;
+  return function.front()
+      .walk([&](Operation *op) {
+        hasWritten |= mayWriteGlobal(op);
+        // A loop is met after its body.
+        bool stages = isa<StageOp>(op);
+        if (auto branch = dyn_cast<RegionBranchOpInterface>(op);
+            branch && branch.hasLoop())
+          stages = op->walk([](StageOp) {
+                       return WalkResult::interrupt();
+                     }).wasInterrupted();
+        return WalkResult(failure(stages && hasWritten));
+      })
+      .wasInterrupted();
+}
+
+/// A bulk copy sees the launch's own stores only after a fence that waits for
+/// all of them to arrive. `cp.async` needs none.
+static FailureOr<Route> pickRoute(FunctionOpInterface function) {
+  FailureOr<gmem::Chip> chip = gmem::Chip::of(function);
   if (failed(chip))
     return failure();
-  Route route = chip->has(Feature::AsyncCopy) ? Route::Async : Route::Loads;
-  if (chip->has(Feature::BulkCopy))
-    route = Route::Bulk;
-  return route;
+  if (chip->has(Feature::BulkCopy) && !mayFollowWrite(function))
+    return Route::Bulk;
+  return chip->has(Feature::AsyncCopy) ? Route::Async : Route::Loads;
 }
 
 LogicalResult GroupSplitter::splitStages() {
   auto pools = findStagePools(function);
+  if (failed(pools) || pools->empty())
+    return pools;
   FailureOr<Route> route = pickRoute(function);
-  if (failed(pools) || failed(route))
+  if (failed(route))
     return failure();
 
   SmallVector<Stager, 1> stagers;

@@ -7,153 +7,28 @@
 // Each row of a 2-D tile has an address of its own. So it becomes the tile of a
 // logical warp, which realigns it like any other:
 //
-//   4 threads x 4 items     blocked             in runs of 2
-//   row 0 is held by        0 0 0 0 1 1 1 1     0 0 1 1 2 2 3 3
-//   row 1                   2 2 2 2 3 3 3 3     0 0 1 1 2 2 3 3
+//   4 threads x 4 items     held by             becomes
+//   row 0                   0 0 0 0 1 1 1 1     a tile of width 2
+//   row 1                   2 2 2 2 3 3 3 3     in threads 2 and 3 as well
 //
-// A row moves quickest if each lane has one *chunk* of 16 bytes of it. The
-// stated layout may give it more or less. But often nothing can tell which
-// thread holds what, as the tile meets only elementwise ops on its way between
-// loads, stores and transposes. Its layout is then *free*, and runs of one
-// chunk are used.
+// A load or a store next to a transpose is left to Transpose.cpp instead, where
+// shared memory does the realigning.
 //
 //===----------------------------------------------------------------------===//
 
+#include "Layouts2D.h"
 #include "Packing.h"
 #include "SplitGroups.h"
 
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
+#include "gmem/Support/MemorySpace.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
-#include "llvm/ADT/EquivalenceClasses.h"
-#include "llvm/ADT/TypeSwitch.h"
 
 #include <numeric>
 
 using namespace mlir;
 using namespace mlir::warp;
-
-namespace {
-/// A value that a 2-D op takes or gives, with the layout that it states.
-struct TileValue {
-  Value value;
-  int64_t rows, columns;
-  Layout layout;
-  /// Whether it is loaded or stored.
-  bool isMoved;
-};
-
-/// Picks the layout in which the threads really hold each 2-D tile.
-class Layouts {
-public:
-  explicit Layouts(ArrayRef<Operation *> ops);
-  TileLayoutAttr get(Operation *op, bool ofResult) const {
-    return picked.at({op, ofResult});
-  }
-
-private:
-  /// Joins `start` with all values whose items must line up with its own.
-  void explore(Value start);
-
-  llvm::EquivalenceClasses<Value> classes;
-  DenseSet<Value> explored;
-  /// Values whose order something can see.
-  SmallVector<Value> exposed;
-  DenseMap<std::pair<Operation *, int>, TileLayoutAttr> picked;
-};
-} // namespace
-
-static bool isSplat(Value value) {
-  SplatElementsAttr constant;
-  auto broadcast = value.getDefiningOp<vector::BroadcastOp>();
-  return matchPattern(value, m_Constant(&constant)) ||
-         (broadcast && !isa<VectorType>(broadcast.getSourceType()));
-}
-
-void Layouts::explore(Value start) {
-  SmallVector<Value> pending{start};
-  while (!pending.empty()) {
-    Value value = pending.pop_back_val();
-    classes.insert(value);
-    if (isSplat(value) || !explored.insert(value).second)
-      continue;
-    auto follow = [&](Operation *op) {
-      if (isa_and_present<TransposeOp>(op))
-        return;
-      if (!op || !(isa<Load2DOp, Store2DOp>(op) ||
-                   OpTrait::hasElementwiseMappableTraits(op)))
-        return exposed.push_back(value);
-      for (Value other :
-           llvm::concat<Value>(op->getOperands(), op->getResults()))
-        if (isa<VectorType>(other.getType()) && !isSplat(other)) {
-          classes.unionSets(value, other);
-          pending.push_back(other);
-        }
-    };
-    follow(value.getDefiningOp());
-    llvm::for_each(value.getUsers(), follow);
-  }
-}
-
-static std::optional<TileValue> getTileValue(Operation *op, bool ofResult) {
-  auto describe = [](auto op, Value value, bool swaps, bool isMoved) {
-    return TileValue{value, op.getShape()[swaps], op.getShape()[!swaps],
-                     op.getLayout(), isMoved};
-  };
-  if (auto transpose = dyn_cast<TransposeOp>(op))
-    return describe(transpose,
-                    ofResult ? transpose.getResult() : transpose.getValue(),
-                    ofResult, false);
-  if (auto load = dyn_cast<Load2DOp>(op); load && ofResult)
-    return describe(load, load.getResult(), false, true);
-  if (auto store = dyn_cast<Store2DOp>(op); store && !ofResult)
-    return describe(store, store.getValue(), false, true);
-  return std::nullopt;
-}
-
-Layouts::Layouts(ArrayRef<Operation *> ops) {
-  SmallVector<std::pair<std::pair<Operation *, int>, TileValue>> all;
-  for (Operation *op : ops)
-    for (bool ofResult : {false, true})
-      if (std::optional<TileValue> tile = getTileValue(op, ofResult)) {
-        all.push_back({{op, ofResult}, *tile});
-        explore(tile->value);
-        // A splat has no order, but its mask has.
-        if (auto store = dyn_cast<Store2DOp>(op); store && store.getMask())
-          exposed.push_back(tile->value);
-      }
-
-  struct Choice {
-    std::optional<TileValue> first;
-    bool isFree = true;
-    unsigned movedBytes = 0;
-  };
-  DenseMap<Value, Choice> choices;
-  for (Value value : exposed)
-    choices[classes.getLeaderValue(value)].isFree = false;
-  for (const TileValue &tile : llvm::make_second_range(all)) {
-    Choice &choice = choices[classes.getLeaderValue(tile.value)];
-    choice.first = choice.first.value_or(tile);
-    choice.isFree &= tile.columns == choice.first->columns &&
-                     tile.layout == choice.first->layout;
-    if (tile.isMoved)
-      choice.movedBytes = std::max(
-          choice.movedBytes, gmem::getElementBits(tile.value.getType()) / 8);
-  }
-  for (const auto &[key, tile] : all) {
-    const Choice &choice = choices[classes.getLeaderValue(tile.value)];
-    unsigned items = gmem::countElements(tile.value.getType());
-    unsigned threads = tile.rows * tile.columns / items;
-    MLIRContext *context = tile.value.getContext();
-    unsigned chunk = kChunkBytes / (choice.movedBytes ? choice.movedBytes : 4);
-    unsigned run = std::gcd(std::gcd<unsigned>(items, tile.columns), chunk);
-    picked[key] =
-        choice.isFree
-            ? TileLayoutAttr::get(context, threads, items, run, false)
-            : TileLayoutAttr::get(context, tile.layout, threads, items);
-  }
-}
 
 static Value slice(ImplicitLocOpBuilder &builder, Value vector, int64_t first,
                    int64_t length) {
@@ -231,20 +106,61 @@ static SmallVector<Int> splitRows(ImplicitLocOpBuilder &builder, Op op,
   return items;
 }
 
+/// Whether the load or store `op` can be moved in aligned chunks by a
+/// transpose.
+template <typename Op>
+static bool canFuse(Op op, TileLayoutAttr layout) {
+  MemRefType type = op.getBase().getType();
+  unsigned chunk = kChunkBytes / gmem::getElementBytes(type.getElementType());
+  int64_t columns = op.getShape()[1];
+  return !op.getMask() && !op.getStrategy() && !op.getOrder() &&
+         gmem::getSpace(type) != gmem::Space::Shared &&
+         llvm::isPowerOf2_64(layout.getSize()) && layout.getRun() == chunk &&
+         layout.getThreads() >= kWarpSize &&
+         columns / chunk <= layout.getThreads() && columns / chunk >= 4;
+}
+
+static bool hasOnlyPureOpsUpTo(Operation *first, Operation *last) {
+  do
+    first = first->getNextNode();
+  while (first && first != last && isPure(first));
+  return first == last;
+}
+
+static GroupSplitter::Transpose plan(TransposeOp op, const Layouts2D &layouts) {
+  GroupSplitter::Transpose transpose{op,
+                                     layouts.get(op, /*ofResult=*/false),
+                                     layouts.get(op, /*ofResult=*/true),
+                                     {},
+                                     {}};
+  auto load = dyn_cast_if_present<Load2DOp>(layouts.getPartner(op, false));
+  if (load && canFuse(load, transpose.from) &&
+      (!load.getFill() || isSplat(load.getFill())))
+    transpose.load = load;
+  auto store = dyn_cast_if_present<Store2DOp>(layouts.getPartner(op, true));
+  if (store && canFuse(store, transpose.to) && hasOnlyPureOpsUpTo(op, store))
+    transpose.store = store;
+  return transpose;
+}
+
 void GroupSplitter::split2DTiles() {
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
     if (isa<Load2DOp, Store2DOp, TransposeOp>(op))
       ops.push_back(op);
   });
-  Layouts layouts(ops);
+  Layouts2D layouts(ops);
   SmallVector<Transpose> transposes;
-  for (Operation *op : ops) {
+  DenseSet<Operation *> fused;
+  for (Operation *op : ops)
     if (auto transpose = dyn_cast<TransposeOp>(op)) {
-      transposes.push_back({transpose, layouts.get(op, /*ofResult=*/false),
-                            layouts.get(op, /*ofResult=*/true)});
-      continue;
+      transposes.push_back(plan(transpose, layouts));
+      fused.insert_range(std::array<Operation *, 3>{op, transposes.back().load,
+                                                    transposes.back().store});
     }
+  for (Operation *op : ops) {
+    if (fused.contains(op))
+      continue;
     ImplicitLocOpBuilder builder = getBuilder(op);
     if (auto load = dyn_cast<Load2DOp>(op))
       load.replaceAllUsesWith(gmem::fromElements(

@@ -30,83 +30,178 @@ using namespace mlir;
 using namespace mlir::warp;
 using gmem::Hardware;
 
-static unsigned getPosition(TileLayoutAttr layout, unsigned thread,
-                            unsigned item) {
+namespace {
+/// The element of a side that each lane of a warp moves in one instruction.
+struct Element {
+  unsigned lane, row, column;
+};
+using Instruction = SmallVector<Element, kWarpSize>;
+
+/// A way to move a side, with some instructions that stand for all.
+struct Candidate {
+  unsigned spacing;
+  SmallVector<Instruction, 0> samples;
+  /// The first so many are of aligned rows.
+  size_t numAligned = SIZE_MAX;
+};
+} // namespace
+
+/// If the sizes are powers of two, the other warps and items repeat these.
+static constexpr unsigned kSampledThreads = 2 * kWarpSize;
+
+/// A conflict in aligned rows outweighs any others.
+static constexpr unsigned kAlignedWeight = 1024;
+
+static Candidate sampleLayout(const TransposeSide &side, unsigned piece) {
+  Candidate candidate{1, {}};
+  TileLayoutAttr layout = side.layout;
   unsigned run = layout.getRun();
-  return (item / run * layout.getThreads() + thread) * run + item % run;
-}
-
-unsigned TransposePlan::countConflicts(TileLayoutAttr from,
-                                       TileLayoutAttr to) const {
-  // If the sizes are powers of two, the rest repeat these.
-  constexpr unsigned kWarps = 2;
-  unsigned conflicts = 0;
-  unsigned threads = std::min(from.getThreads(), kWarps * kWarpSize);
-  for (unsigned first = 0; first < threads; first += kWarpSize)
-    for (unsigned item : {0U, from.getItems() - 1}) {
-      SmallVector<gmem::LaneAddress, kWarpSize> writes;
-      SmallVector<gmem::LaneAddress, kWarpSize> reads;
-      for (unsigned lane = 0; lane < std::min(threads - first, kWarpSize);
-           ++lane) {
-        unsigned written =
-            getPosition(from, first + lane, item / piece * piece);
-        unsigned read = getPosition(to, first + lane, item);
-        writes.push_back({lane, locate(written / columns, written % columns) *
-                                    elementBytes});
-        reads.push_back(
-            {lane, locate(read % rows, read / rows) * elementBytes});
-      }
-      for (gmem::BankPasses passes :
-           {gmem::countBankPasses(writes, piece * elementBytes),
-            gmem::countBankPasses(reads, elementBytes)})
-        conflicts += passes.taken - passes.fewest;
+  for (unsigned item : {0U, layout.getItems() - piece})
+    for (unsigned thread = 0;
+         thread < std::min(layout.getThreads(), kSampledThreads); ++thread) {
+      if (thread % kWarpSize == 0)
+        candidate.samples.emplace_back();
+      unsigned position =
+          (item / run * layout.getThreads() + thread) * run + item % run;
+      candidate.samples.back().push_back({thread % kWarpSize,
+                                          position / side.columns,
+                                          position % side.columns});
     }
-  return conflicts;
+  return candidate;
 }
 
-TransposePlan TransposePlan::get(unsigned rows, unsigned columns,
-                                 unsigned elementBytes, TileLayoutAttr from,
-                                 TileLayoutAttr to) {
-  unsigned writeRun = std::gcd(from.getRun(), columns);
+static Candidate sampleFused(const TransposeSide &side) {
+  Candidate candidate{side.spacing, {}, 3};
+  unsigned chunk = side.chunk;
+  // Aligned rows, and those of an odd pitch from each start.
+  for (unsigned start = 0; start <= chunk; ++start) {
+    Instruction first;
+    Instruction last;
+    Instruction edge;
+    for (unsigned lane = 0; lane < kWarpSize; ++lane) {
+      unsigned row = side.getRow(lane / side.getLanes());
+      unsigned head = start ? (start + row) % chunk : 0;
+      unsigned own = lane % side.getLanes();
+      if (unsigned column = head + own * chunk;
+          column + chunk <= side.columns) {
+        first.push_back({lane, row, column});
+        last.push_back({lane, row, column + chunk - 1});
+      }
+      if (head && own < chunk)
+        edge.push_back(
+            {lane, row, (head + side.columns - chunk + own) % side.columns});
+    }
+    candidate.samples.append({first, last, edge});
+  }
+  return candidate;
+}
+
+static SmallVector<Candidate, 4> getCandidates(TransposeSide side,
+                                               unsigned piece) {
+  if (!side.chunk)
+    return {sampleLayout(side, piece)};
+  // Rows that are a multiple of a chunk's length apart are aligned alike.
+  SmallVector<Candidate, 4> candidates;
+  unsigned perWarp = kWarpSize / side.getLanes();
+  for (side.spacing = side.chunk;
+       perWarp > 1 && side.spacing * perWarp <= side.rows; side.spacing *= 2)
+    candidates.push_back(sampleFused(side));
+  side.spacing = 1;
+  candidates.push_back(sampleFused(side));
+  return candidates;
+}
+
+/// Sets the spacing of one side of `plan` to the best, and gives its conflicts,
+/// or `limit` if there are as many.
+static unsigned pickSpacing(TransposePlan &plan, bool isRead,
+                            ArrayRef<Candidate> candidates, unsigned limit) {
+  for (const Candidate &candidate : candidates) {
+    unsigned conflicts = 0;
+    for (auto [i, instruction] : llvm::enumerate(candidate.samples)) {
+      if (conflicts >= limit)
+        break;
+      SmallVector<gmem::LaneAddress, kWarpSize> lanes;
+      for (auto [lane, row, column] : instruction)
+        lanes.push_back({lane, (isRead ? plan.locate(column, row)
+                                       : plan.locate(row, column)) *
+                                   plan.elementBytes});
+      gmem::BankPasses passes = gmem::countBankPasses(
+          lanes, (isRead ? 1 : plan.piece) * plan.elementBytes);
+      conflicts += (passes.taken - passes.fewest) *
+                   (i < candidate.numAligned ? kAlignedWeight : 1);
+    }
+    if (conflicts >= limit)
+      continue;
+    limit = conflicts;
+    (isRead ? plan.to : plan.from).spacing = candidate.spacing;
+  }
+  return limit;
+}
+
+TransposePlan TransposePlan::get(unsigned elementBytes, TransposeSide from,
+                                 TransposeSide to) {
+  auto getRun = [](const TransposeSide &side) {
+    return side.chunk ? side.chunk
+                      : std::gcd(side.layout.getRun(), side.columns);
+  };
   unsigned line = Hardware::kBanks * Hardware::kBankBytes / elementBytes;
   unsigned word = std::max(Hardware::kBankBytes / elementBytes, 1U);
-  TransposePlan best{rows,
-                     columns,
-                     elementBytes,
-                     writeRun,
-                     std::gcd(to.getRun(), rows),
-                     std::gcd(writeRun, kChunkBytes / elementBytes),
-                     /*pitch=*/columns,
-                     /*skew=*/0,
-                     /*lineLength=*/std::lcm(writeRun, line),
-                     /*gap=*/0};
-  unsigned fewest = best.countConflicts(from, to);
+  TransposePlan plan{
+      from,
+      to,
+      elementBytes,
+      getRun(from),
+      getRun(to),
+      from.chunk ? 1 : std::gcd(getRun(from), kChunkBytes / elementBytes),
+      /*pitch=*/from.columns,
+      /*skew=*/0,
+      /*band=*/getRun(to),
+      /*lineLength=*/std::lcm(getRun(from), line),
+      /*gap=*/0};
   uint64_t mostSize =
-      std::min<uint64_t>(best.getSize() * 3 / 2 + 2 * line,
+      std::min<uint64_t>(plan.getSize() * 3 / 2 + 4 * line,
                          Hardware::kMaxStaticSharedBytes / elementBytes);
+  SmallVector<Candidate, 4> reads = getCandidates(to, 1);
 
   // Wide writes and little padding come first, and only a gain displaces them.
-  TransposePlan plan = best;
-  auto consider = [&] {
-    if (!fewest || plan.getSize() > mostSize)
-      return;
-    if (unsigned count = plan.countConflicts(from, to); count < fewest) {
-      best = plan;
-      fewest = count;
-    }
-  };
+  TransposePlan best = plan;
+  // A run of rows lies within a band, or is made of whole ones.
+  SmallVector<unsigned> bands{plan.readRun};
+  for (unsigned other :
+       {plan.readRun * 2, plan.readRun * 4, plan.readRun / 2, plan.readRun / 4})
+    if (other > 1 && llvm::isPowerOf2_32(plan.readRun))
+      bands.push_back(other);
+  unsigned fewest = UINT_MAX;
   for (unsigned narrowest = std::min(plan.piece, word); plan.piece >= narrowest;
        plan.piece /= 2) {
+    SmallVector<Candidate, 4> writes = getCandidates(from, plan.piece);
+    auto consider = [&] {
+      if (!fewest || plan.getSize() > mostSize)
+        return;
+      unsigned count = pickSpacing(plan, /*isRead=*/true, reads, fewest);
+      count += pickSpacing(plan, /*isRead=*/false, writes, fewest - count);
+      if (count < fewest) {
+        best = plan;
+        fewest = count;
+      }
+    };
     unsigned step = std::max(plan.piece, word);
-    for (unsigned padding = 0; padding < line; padding += step)
-      for (unsigned gap : {0U, step})
-        for (plan.skew = 0; plan.skew < (plan.readRun > 1 ? line : 1);
-             plan.skew += step) {
-          plan.gap = gap;
-          plan.pitch =
-              columns + (columns - 1) / plan.lineLength * gap + padding;
-          consider();
-        }
+    auto tryPaddings = [&] {
+      for (unsigned padding = 0; padding < line; padding += step)
+        for (unsigned gap : {0U, step})
+          for (plan.skew = 0; plan.skew < (plan.band > 1 ? line : 1);
+               plan.skew += step) {
+            plan.gap = gap;
+            plan.pitch = from.columns +
+                         (from.columns - 1) / plan.lineLength * gap + padding;
+            consider();
+          }
+    };
+    for (unsigned band : bands) {
+      plan.band = band;
+      if (band == plan.readRun || fewest >= kAlignedWeight)
+        tryPaddings();
+    }
   }
   return best;
 }

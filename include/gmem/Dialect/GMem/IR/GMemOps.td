@@ -320,7 +320,7 @@ def GMem_BulkCopyOp : GMem_Op<"bulk_copy", [MemoryEffects<[MemRead, MemWrite]>]>
     Starts copying `bytes` from global to shared memory. The size, which may be
     zero, and both addresses are multiples of 16. The copy owns the 8 aligned
     bytes of shared memory at `barrier` until the same thread's `gmem.bulk_wait`.
-    It needs sm_90. `warp.stage` becomes this op; write that instead.
+    The launch must not write the source. It needs sm_90. `warp.stage` becomes this op; write that instead.
 
     ```mlir
     func.func @bulk_copy(%from: i64, %to: i64, %n: i32, %barrier: i64) {
