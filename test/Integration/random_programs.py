@@ -43,6 +43,7 @@ def draw_program(draw):
     # Shared memory for 1,024 threads fits only if lanes have little, and nothing else needs any.
     is_roomy = k.items * k.bytes <= 12 and "all_reduce" not in body
     is_known = k.maybe() or (not is_roomy and ("transpose" in body or "ranks" in body))
+    is_known |= "warp.group" in body or "warp.transpose" in body
     shape = k.pick(THREADS, (16, 4), (8, 2, 4))
     out = program.launch(body, 1, shape, is_known, values=(k.integer, values), **arrays)
     program.expect("values", out["values"], run(state, values, T >= 0))

@@ -4,7 +4,7 @@ import functools
 
 import numpy as np
 
-from .kernel import THREADS, Step, T
+from .kernel import THREADS, Step, T, spell_group
 
 FLOATS = ("f16", "bf16", "f32", "f64")
 
@@ -74,7 +74,7 @@ def draw_shuffle(k, v):
 
 
 def draw_reduction(k, v):
-    c, width = Combination(k, v), k.width(32, 1, 2, 4, 8, 16)
+    c, width = Combination(k, v), k.width(32, 1, 2, 4, 8, 16, THREADS, THREADS)
     form = k.pick("reduce", "inclusive", "exclusive", "total")
     cut = k.pick(None, "valid", "head", "tail")
     kind, region, clauses = c.kind, "", ""
@@ -90,7 +90,7 @@ def draw_reduction(k, v):
     if cut:
         bound = k.number(width, 1, width + 1) if cut == "valid" else k.condition(1)
         clauses += f" {cut} {bound.name}"
-    rest = f"{kind} {c.value}{clauses} {{width = {width}}} : {c.type} {region}"
+    rest = f"{kind} {c.value}{clauses} {{{spell_group(width)}}} : {c.type} {region}"
     if form == "reduce":
         result = k.emit(f"warp.reduce {rest}")
     else:
@@ -113,8 +113,8 @@ def draw_reduction(k, v):
 
 
 def draw_exchange(k, v):
-    width, to, items = k.width(32, 1, 2, 8), k.pick("blocked", "striped"), k.items
-    how = k.pick("", "transpose", "shuffle", "ranks")
+    width, to, items = k.width(32, 1, 2, 8, THREADS), k.pick("blocked", "striped"), k.items
+    how = k.pick("", "transpose", "ranks", *["shuffle"] * (width < THREADS))
     ranks, item = "", np.arange(items)
     strategy = f", strategy = #warp.strategy<{how}>" * (how in ("transpose", "shuffle"))
     if how == "ranks":
@@ -123,7 +123,7 @@ def draw_exchange(k, v):
         lanes = k.emit(f"vector.broadcast {lane} : i32 to {kind}")
         ends = k.constant(width * (items - item) - 1, "i32")
         ranks = f"ranks {k.emit(f'arith.subi {ends}, {lanes} : {kind}')} : {kind}"
-    attributes = f"{{width = {width}{strategy}}}"
+    attributes = f"{{{spell_group(width)}{strategy}}}"
     result = k.emit(f"warp.exchange {k.as_elements(v)} {ranks} to {to} {attributes} : {k.type}")
 
     def model(state, values, active, t):

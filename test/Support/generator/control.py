@@ -4,6 +4,7 @@ import numpy as np
 
 from .accesses import draw_access, draw_burst, draw_in_place, draw_update
 from .arithmetic import draw_arithmetic
+from .blocks import draw_for_block
 from .collectives import draw_collective
 from .kernel import THREADS, Step
 
@@ -78,11 +79,15 @@ def draw_block(k, v, depth, length):
     runs = []
     for _ in range(length):
         kinds = ["load", "store", "collective", "load", "store", "collective", "burst", "in place"]
+        # Larger tiles of every kind would not all fit in shared memory.
+        kinds += ["block"] * 2 * (k.together == THREADS and k.items * k.bytes <= 64)
         kind = k.pick(*kinds, "update", "arithmetic", *["region"] * (2 - depth))
         if kind == "region":
             v, run = draw_region(k, v, depth)
         elif kind == "collective":
             v, run = draw_collective(k, v)
+        elif kind == "block":
+            v, run = draw_for_block(k, v)
         elif kind == "update":
             v, run = draw_update(k, v)
         elif kind == "arithmetic":

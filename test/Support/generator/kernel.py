@@ -20,6 +20,10 @@ Step = collections.namedtuple("Step", "result run")
 Number = collections.namedtuple("Number", "name get")
 
 
+def spell_group(width):
+    return f"width = {width}" if width < THREADS else f"warp.group = #warp.group<threads = {width}>"
+
+
 class Kernel:
     def __init__(self, draw):
         self.draw, self.lines, self.count = draw, [], 0
