@@ -8,6 +8,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import gmem
+
 from . import host, peers, report
 
 #: The seed of the published figures.
@@ -22,10 +24,10 @@ def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
         sys.exit(f"error: {error}; install torch and triton, or use --host")
     if not torch.cuda.is_available():
         sys.exit("error: no usable GPU; --host runs the benchmarks that need none")
-    from . import copying, emitted, kernels, layers, overhead, tiles, timing, upstream
+    from . import block_layers, copying, emitted, kernels, layers, overhead, tiles, timing, upstream
 
-    cells = [*copying.cells(), *tiles.cells(), *kernels.cells(), *layers.cells(seed)]
-    cells += [*upstream.cells(seed), *emitted.cells(seed)]
+    cells = [*copying.cells(), *tiles.cells(seed), *kernels.cells(), *layers.cells(seed)]
+    cells += [*block_layers.cells(seed), *upstream.cells(seed), *emitted.cells(seed)]
     cells = [c for c in cells if re.search(pattern, f"{c.workload} {c.case}")]
     wants_overhead = re.search(pattern, "overhead")
     if not cells and not wants_overhead:
@@ -44,8 +46,13 @@ def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
         "rows": [],
     }
     for number, cell in enumerate(cells, 1):
-        print(f"[{number}/{len(cells)}] {cell.workload} {cell.case}", file=sys.stderr, flush=True)
-        results["rows"].append(timing.measure(cell, roof))
+        try:
+            results["rows"].append(timing.measure(cell, roof))
+            line = report.format_row(results["rows"][-1])
+        except (timing.WrongResultError, gmem.Error) as error:
+            line = f"error: {cell.workload} {cell.case}: {error}"
+            results.setdefault("errors", []).append(line)
+        print(f"[{number}/{len(cells)}] {line}", file=sys.stderr, flush=True)
     if wants_overhead:
         results["overhead"] = overhead.measure()
     return results
@@ -95,4 +102,6 @@ def main() -> int:
     if chart and results.get("rows"):
         report.draw_chart(results, chart)
     print(f"took {time.monotonic() - start:.0f} s", file=sys.stderr)
-    return 0
+    for error in results.get("errors", []):
+        print(error, file=sys.stderr)
+    return "errors" in results

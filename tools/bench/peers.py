@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import ROOT, emitted_cases, linalg, stock, upstream_cases, upstream_kernels
+from . import ROOT, block_cases, emitted_cases, linalg, stock, upstream_cases, upstream_kernels
 
 OUTPUT = ROOT / "build/bench"
 CHIP = os.environ.get("GMEM_BENCH_CHIP", "sm_90")
@@ -36,7 +36,8 @@ def _find_cub() -> Path:
 def _compile_cuda(name: str, target: Path, *flags: str) -> None:
     nvcc = stock.find_program("nvcc", "/usr/local/cuda/bin")
     source = Path(__file__).with_name(name)
-    command = [nvcc, "-O3", "-std=c++17", f"-arch={CHIP}", "-cubin", *flags]
+    command = [nvcc, "-O3", "-std=c++17", f"-arch={CHIP}", *flags]
+    command += ["-cubin"] if target.suffix == ".cubin" else ["-shared", "-Xcompiler=-fPIC"]
     subprocess.run([*command, source, "-o", target], check=True)
 
 
@@ -74,6 +75,8 @@ def prepare(seed: int) -> None:
     _build_stock(_get_stock_path(seed), seed)
     _build_cub(OUTPUT / f"cub.{CHIP}.cubin")
     get_probe_cubin()
+    get_cub_blocks(seed)
+    get_cub_library()
 
 
 @functools.cache
@@ -94,6 +97,28 @@ def get_cub_cubin() -> bytes:
         OUTPUT.mkdir(parents=True, exist_ok=True)
         _build_cub(target)
     return target.read_bytes()
+
+
+def get_cub_blocks(seed: int) -> bytes:
+    """CUB's kernels for the block tiles of `seed`."""
+    target = OUTPUT / f"cub_blocks.{CHIP}.seed{seed}.cubin"
+    if not target.exists():
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        shapes = target.with_suffix(".h")
+        shapes.write_text(
+            f"#define SHAPES {' '.join(c.spell() for c in block_cases.draw_cases(seed))}\n"
+        )
+        _compile_cuda("cub_blocks.cu", target, f"-I{_find_cub()}", f"--pre-include={shapes}")
+    return target.read_bytes()
+
+
+def get_cub_library() -> Path:
+    """CUB's algorithms for a whole array, as a shared library."""
+    target = OUTPUT / f"cub_device.{CHIP}.so"
+    if not target.exists():
+        OUTPUT.mkdir(parents=True, exist_ok=True)
+        _compile_cuda("cub_device.cu", target, f"-I{_find_cub()}")
+    return target
 
 
 def get_probe_cubin() -> bytes | None:

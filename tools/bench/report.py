@@ -11,6 +11,7 @@ Results = dict[str, Any]
 #: Workloads that are judged together, and the speed below which a peer is slow.
 GROUPS = {
     "tiles": (("tile",), 0.8),
+    "block tiles": (("block_tile",), 0.8),
     "whole kernels": (("add", "softmax", "rmsnorm", "gather"), 0.8),
     "layers of language models": (
         (
@@ -21,6 +22,19 @@ GROUPS = {
             "gemv_int4",
             "moe_unpermute",
             "scatter_add",
+        ),
+        0.8,
+    ),
+    "kernels of blocks": (
+        (
+            "transpose",
+            "scan",
+            "layernorm_bwd",
+            "add_rmsnorm",
+            "cross_entropy",
+            "rope",
+            "image",
+            "histogram",
         ),
         0.8,
     ),
@@ -35,6 +49,12 @@ def get_best(row: Results) -> float:
     return float(row["peers"].get("stock") or max(row["peers"].values()))
 
 
+def format_row(row: Results) -> str:
+    peers = ", ".join(f"{name} {speed:.2f}" for name, speed in row["peers"].items())
+    ratio = row["gmem"] / get_best(row)
+    return f"| {row['workload']} | {row['case']} | {row['gmem']:.2f} | {peers} | {ratio:.2f} |"
+
+
 def format_table(results: Results) -> str:
     versions = ", ".join(f"{name} {number}" for name, number in results["versions"].items())
     lines = [
@@ -42,13 +62,7 @@ def format_table(results: Results) -> str:
         "",
     ]
     lines += ["| workload | case | gmem | peers | gmem / best |", "| --- " * 5 + "|"]
-    for row in results["rows"]:
-        peers = ", ".join(f"{name} {speed:.2f}" for name, speed in row["peers"].items())
-        ratio = row["gmem"] / get_best(row)
-        lines.append(
-            f"| {row['workload']} | {row['case']} | {row['gmem']:.2f} | {peers} | {ratio:.2f} |"
-        )
-    lines.append("")
+    lines += [*map(format_row, results["rows"]), ""]
     for name, (workloads, slow) in GROUPS.items():
         rows = [row for row in results["rows"] if row["workload"] in workloads]
         if not rows:
@@ -82,7 +96,7 @@ def draw_chart(results: Results, path: Path) -> None:
         for name, (kinds, _) in GROUPS.items()
     }
     groups = {name: rows for name, rows in groups.items() if rows}
-    across = min(len(groups), 3)
+    across = min(len(groups), 4)
     down = -(-len(groups) // across)
     figure = Figure(figsize=(3 * across, 3 * down + 0.3), layout="constrained")
     for number, (name, rows) in enumerate(groups.items(), 1):

@@ -15,6 +15,10 @@ DTYPES |= {"f16": torch.float16, "bf16": torch.bfloat16}
 Run = Callable[[], Any]
 
 
+class WrongResultError(Exception):
+    pass
+
+
 @dataclass
 class Contest:
     """Each contender's configurations, which all write the same thing to `output`."""
@@ -86,7 +90,7 @@ def measure(cell: Cell, roof: float) -> dict[str, Any]:
     contest, speeds = cell.prepare(), {}
     for name, runs in contest.runs.items():
         if not all(is_right(contest, run) for run in runs):
-            raise SystemExit(f"error: {name} gives a wrong result in {cell.workload} {cell.case}")
+            raise WrongResultError(f"{name} gives a wrong result")
         speeds[name] = round(contest.useful_bytes / min(map(time_median, runs)) / roof, 3)
     return {
         "workload": cell.workload,
