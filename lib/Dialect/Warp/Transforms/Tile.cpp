@@ -372,6 +372,28 @@ void Tile::store(const Scratch &scratch) const {
       });
 }
 
+void Tile::updateRunsInStripes(Value value) const {
+  SmallVector<Int> items = gmem::getElements(builder, value);
+  unsigned run = layout.getRun();
+  for (unsigned first = 0; first < items.size(); first += run) {
+    // The runs of neighbouring lanes are a small blocked tile.
+    Value stripes = exchangeByShuffles(
+        lanes,
+        gmem::fromElements(builder, getVectorType(run * plan.elementBytes),
+                           ArrayRef(items).slice(first, run)),
+        /*toBlocked=*/false);
+    Int start = getShift() + (group.rank - lanes.rank) * run + lanes.rank +
+                first * layout.getThreads();
+    for (auto [i, item] :
+         llvm::enumerate(gmem::getElements(builder, stripes))) {
+      Int position = start + static_cast<int64_t>(i) * lanes.width;
+      position = (position < layout.getSize())
+                     .select(position, position - layout.getSize());
+      storePart({position, {0, plan.elementBytes}}, item);
+    }
+  }
+}
+
 Value Tile::update() const {
   Value value = cast<AtomicOp>(*op).getValue();
   bool isStriped = layout.isStriped();
@@ -382,6 +404,13 @@ Value Tile::update() const {
     return gmem::fromElements(builder, items.getType(), old);
   };
   bool isShuffled = plan.strategy == Strategy::Shuffle;
+  // Runs that are not one aligned chunk each would take several passes.
+  if (isShuffled && layout.getRotated() && plan.elementBytes >= 4 &&
+      op->use_empty() &&
+      (plan.getChunkBytes() > kChunkBytes || !isShiftedToBoundary())) {
+    updateRunsInStripes(value);
+    return {};
+  }
   if (isShuffled && isUpdatedInChunks(op)) {
     storeShuffled(
         *this, isStriped ? exchangeByShuffles(group, value, /*toBlocked=*/true)

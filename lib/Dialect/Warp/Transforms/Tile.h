@@ -78,6 +78,7 @@ public:
 
 private:
   Int getLowBits(ValueRange at, unsigned modulus) const;
+  void updateRunsInStripes(Value value) const;
   Part getItemPart(unsigned item) const;
   /// Where in the tile one of the thread's items lies.
   Int getItemPosition(unsigned item) const;
