@@ -56,17 +56,16 @@ Clock::Tree Clock::merge(const Tree &a, const Tree &b) {
   if (!a->bit)
     return a->time > b->time ? a : b;
 
-  Tree children[2];
-  for (unsigned side : {0, 1}) {
-    children[side] = a->children[side];
+  auto mergeSide = [&](unsigned side) {
+    const Tree &own = a->children[side];
     if (a->bit == b->bit)
-      children[side] = merge(children[side], b->children[side]);
-    else if (side == ((b->key & a->bit) != 0))
-      children[side] = merge(children[side], b);
-  }
+      return merge(own, b->children[side]);
+    return side == ((b->key & a->bit) != 0) ? merge(own, b) : own;
+  };
+  Tree low = mergeSide(0);
+  Tree high = mergeSide(1);
   for (const Tree *old : {&b, &a})
-    if ((*old)->children[0] == children[0] &&
-        (*old)->children[1] == children[1])
+    if ((*old)->children[0] == low && (*old)->children[1] == high)
       return *old;
-  return branch(a->bit, children[0], children[1]);
+  return branch(a->bit, std::move(low), std::move(high));
 }

@@ -226,7 +226,10 @@ void Races::check(Thread &thread, uint32_t site, uint64_t address,
   Clock all = flags & kReleases ? release(thread) : Clock();
   forEachChannel(thread, address, bytes, flags, [&](unsigned reach, auto at) {
     const Clock &given = flags & kReleases ? all : known.more->fenced[reach];
-    if (!given.isEmpty())
+    // What has just been acquired from here is part of that already.
+    if (flags & kAcquires && flags & kReleases)
+      shadow.released[at] = given;
+    else if (!given.isEmpty())
       shadow.released[at].join(given);
   });
 }
