@@ -26,7 +26,7 @@ TYPES = {
     "all_reduce": ": (f32) -> f32",
 }
 KERNEL = """import gmem
-from gmem import warp
+from gmem import block, warp
 
 @gmem.jit
 def kernel(x, i, n, p, s, d, {parameter}):
@@ -51,9 +51,10 @@ def check_mlir(code):
     )
     if result.returncode:
         return result.stderr.splitlines()[0]
-    # MLIR lets an op carry any attribute, but prints only the op's own between <{ and }>.
+    # MLIR lets an op carry any attribute, but prints only the op's own between <{ and }>. The
+    # dialect checks those that have its prefix.
     own = " ".join(re.findall(r"<\{.*\}>", result.stdout))
-    for name in re.findall(r"([\w.]+) = ", op):
+    for name in re.findall(r"[{ ](\w+) = ", op):
         if not re.search(rf"[{{ ]{name} = ", own):
             return f"the op has no attribute '{name}'"
     return None
@@ -65,7 +66,7 @@ def check_python(code):
     script.write_text(KERNEL.format(parameter=parameter, statement=statement))
     try:
         kernel = runpy.run_path(str(script))["kernel"]
-        kernel.mlir(np.zeros(8, np.float32), 0, 8, True, np.float32(1), np.int32(1), 4)
+        kernel.mlir(np.zeros(8, np.float32), 0, 8, True, np.float32(1), np.int32(1), 4, threads=128)
     except (AttributeError, gmem.Error) as error:
         return str(error).splitlines()[0]
     return None

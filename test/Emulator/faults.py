@@ -238,6 +238,7 @@ large = run("", "--index32", elements=2**31)
 assert "argument 0 spans 2147483648 elements, which is too much for index32" in large.stderr
 passes("", "--index32", elements=2**31 - 1)
 
-report = run(copy("%at") + " %r = gmem.load %x[%at] : memref<?xi32>, i32" + USE, "--report").stdout
+SPREAD = " %r = gmem.load %x[%at] : memref<?xi32>, i32 gpu.barrier"
+report = run(copy("%at") + SPREAD + USE, "--report").stdout
 assert "gmem.load: 1 x 128-bit; 1 requests; 16.0 sectors a request, fewest 16.0\n" in report
 assert "1 x 32-bit; 1 requests; 16.0 sectors a request, fewest 4.0  <-- UNCOALESCED, 4.0x" in report

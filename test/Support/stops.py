@@ -6,8 +6,19 @@ import subprocess
 from harness import define_constants
 
 
-def run(body, *flags, threads=32, blocks=1, before="", beside="", attributes="", elements=128):
+def run(
+    body,
+    *flags,
+    threads=32,
+    blocks=1,
+    cluster=None,
+    before="",
+    beside="",
+    attributes="",
+    elements=128,
+):
     """%x is the first 128 of 256 elements. The body starts on line 1."""
+    clusters = f"clusters in (%c{cluster}, %c1, %c1)" * bool(cluster)
     source = f"""gpu.module @m {{ {beside.replace(chr(10), " ")} \
         gpu.func @k(%x: memref<?xi32>) kernel {attributes} {{ %t = gpu.thread_id x \
         %l = arith.index_cast %t : index to i32 %four = arith.constant 4 : index \
@@ -20,7 +31,7 @@ def run(body, *flags, threads=32, blocks=1, before="", beside="", attributes="",
         %whole = gpu.alloc(%c1024) : memref<?xi8>
         %x = memref.view %whole[%c0][%c{elements}] : memref<?xi8> to memref<?xi32>
         {before}
-        gpu.launch_func @m::@k blocks in (%c{blocks}, %c1, %c1)
+        gpu.launch_func @m::@k {clusters} blocks in (%c{blocks}, %c1, %c1)
             threads in (%c{threads}, %c1, %c1) args(%x : memref<?xi32>)''')
     }
         return }}"""

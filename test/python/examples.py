@@ -17,6 +17,7 @@ for page, start in [
     ("README.md", ""),
     ("docs/tutorial.md", ""),
     ("docs/python.md", ""),
+    ("docs/blocks.md", IMPORTS),
     ("docs/reference/python.md", IMPORTS),
 ]:
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S)

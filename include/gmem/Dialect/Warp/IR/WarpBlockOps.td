@@ -47,7 +47,8 @@ def Warp_Load2DOp : Warp_2DOp<"load_2d", "result",
 
     ```mlir
     func.func @load_2d(%m: memref<?x?xf16>, %row: index, %column: index,
-                       %height: index, %width: index) -> vector<16xf16> {
+                       %height: index, %width: index) -> vector<16xf16>
+        attributes {gpu.known_block_size = array<i32: 256, 1, 1>} {
       %t = warp.load_2d blocked %m[%row, %column] [64, 64] rows %height
           columns %width : memref<?x?xf16>, vector<16xf16>
       return %t : vector<16xf16>
@@ -68,7 +69,8 @@ def Warp_Store2DOp : Warp_2DOp<"store_2d", "value",
 
     ```mlir
     func.func @store_2d(%m: memref<?x?xf16>, %row: index, %column: index,
-                        %t: vector<16xf16>) {
+                        %t: vector<16xf16>)
+        attributes {gpu.known_block_size = array<i32: 256, 1, 1>} {
       warp.store_2d blocked %t, %m[%row, %column] [64, 64]
           : memref<?x?xf16>, vector<16xf16>
       return
@@ -84,11 +86,12 @@ def Warp_TransposeOp : Warp_CollectiveOp<"transpose",
   let summary = "Swaps the rows and the columns of a block's 2-D tile";
   let description = [{
     Takes a tile of the given rows and columns, and gives its transpose in the
-    same layout. The elements pass through shared memory, which is padded so that
-    no two lanes wait for the same bank.
+    same layout. The elements pass through shared memory, which is padded against
+    [bank conflicts](../blocks.md#2-d-tiles).
 
     ```mlir
-    func.func @transpose(%t: vector<8xf32>) -> vector<8xf32> {
+    func.func @transpose(%t: vector<8xf32>) -> vector<8xf32>
+        attributes {gpu.known_block_size = array<i32: 256, 1, 1>} {
       %u = warp.transpose blocked %t [32, 64] : vector<8xf32>
       return %u : vector<8xf32>
     }
@@ -112,7 +115,8 @@ def Warp_StageOp : Op<Warp_Dialect, "stage",
     loop hands them from one turn to the next.
 
     ```mlir
-    func.func @stage(%x: memref<?xbf16>, %i: index, %n: index) {
+    func.func @stage(%x: memref<?xbf16>, %i: index, %n: index)
+        attributes {gpu.known_block_size = array<i32: 256, 1, 1>} {
       %copy = warp.stage %x[%i] valid %n
           : memref<?xbf16> -> !warp.staged<4096, bf16>
       return
@@ -144,7 +148,9 @@ def Warp_WaitOp : Op<Warp_Dialect, "wait",
     may be waited for any number of times.
 
     ```mlir
-    func.func @wait(%copy: !warp.staged<4096, bf16>, %i: index) -> bf16 {
+    func.func @wait(%x: memref<?xbf16>, %i: index) -> bf16
+        attributes {gpu.known_block_size = array<i32: 256, 1, 1>} {
+      %copy = warp.stage %x[%i] : memref<?xbf16> -> !warp.staged<4096, bf16>
       %view = warp.wait %copy : !warp.staged<4096, bf16>
       %v = memref.load %view[%i] : memref<?xbf16, #gpu.address_space<workgroup>>
       return %v : bf16
