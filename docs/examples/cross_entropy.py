@@ -23,7 +23,7 @@ def cross_entropy_kernel(logits, target, loss, items: gmem.constexpr):
         loss[row] = gmem.log(total) + highest - logits[row, target[row]]
 
 
-def cross_entropy(logits, target, loss, items=32, threads=128):
+def cross_entropy(logits, target, loss, items=32, threads=256):
     cross_entropy_kernel[len(logits), threads](logits, target, loss, items)
 
 

@@ -25,7 +25,7 @@ def histogram_kernel(x, counts):
         gmem.atomic("add", counts, value, count, when=warp.lane_id() == 0)
 
 
-def histogram(x, counts, blocks=528, threads=512):
+def histogram(x, counts, blocks=264, threads=1024):
     """Adds to the 256 `counts`."""
     histogram_kernel[blocks, threads](x, counts)
 

@@ -1,41 +1,41 @@
-"""The backward pass of a layer norm. A block works on one row while its next is being staged."""
+"""The backward pass of a layer norm, for rows of up to 8,192 elements.
+
+Each block takes many rows, and keeps its share of the sums over rows in registers.
+"""
 
 import gmem
 from gmem import block
 
-
-@gmem.jit
-def stage_row(x, row, size):
-    return block.stage(x, (row, 0), size, valid=x.shape[1], when=row < len(x))
+ITEMS = 32
 
 
 @gmem.jit(fastmath=True)
-def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums, items: gmem.constexpr):
+def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums):
     first, step, n = gmem.block_id(), gmem.grid_dim(), x.shape[1]
-    order = block.order(x, (first, 0), items)
-    w = block.load(weight, 0, layout=order, valid=n)
-    dweight = dbias = gmem.zeros(items, gmem.float32)
-    staged = [stage_row(a, first, block.size() * items) for a in (dy, x)]
+    tile = {"layout": block.order(x, (first, 0), ITEMS), "valid": n}
+    w = block.load(weight, 0, **tile)
+    dweight = dbias = gmem.zeros(ITEMS, gmem.float32)
     for row in range(first, len(x), step):
+        g, v = (block.load(a, (row, 0), **tile) for a in (dy, x))
         center, scale = mean[row], rstd[row]
-        views = [copy.wait() for copy in staged]
-        staged = [stage_row(a, row + step, block.size() * items) for a in (dy, x)]
-        g, v = (block.load(view, 0, layout=order, valid=n).to(gmem.float32) for view in views)
-        v = (v - center) * scale
+        # Few blocks fit on a multiprocessor, so each asks L2 for its next row.
+        line = block.rank() * (128 // x.dtype.itemsize)
+        for a in (dy, x):
+            gmem.prefetch(a, (row + step, line), when=(line < n) & (row + step < len(x)))
+        g, v = g.to(gmem.float32), (v.to(gmem.float32) - center) * scale
         dweight, dbias, g = dweight + g * v, dbias + g, g * w
         means = block.reduce(gmem.vector([g.sum(), g.dot(v)])) / gmem.float32(n)
-        block.store((g - means[0] - v * means[1]) * scale, dx, (row, 0), layout=order, valid=n)
-    block.atomic("add", sums, (0, 0), dweight, layout=order, valid=n)
-    block.atomic("add", sums, (1, 0), dbias, layout=order, valid=n)
+        block.store((g - means[0] - v * means[1]) * scale, dx, (row, 0), **tile)
+    block.atomic("add", sums, (0, 0), dweight, **tile)
+    block.atomic("add", sums, (1, 0), dbias, **tile)
 
 
-def layernorm_bwd(dy, x, weight, mean, rstd, dx, sums, items=16, blocks=528):
-    """Adds the gradients of the weight and of the bias to the two float32 rows of `sums`.
-
-    With a multiple of 8 blocks, the rows of each are all aligned alike, and one order suits them.
-    """
-    threads = 32 * gmem.cdiv(x.shape[1], 32 * items)
-    layernorm_bwd_kernel[blocks, threads](dy, x, weight, mean, rstd, dx, sums, items)
+def layernorm_bwd(dy, x, weight, mean, rstd, dx, sums, multiprocessors=132):
+    """Adds the gradients of the weight and of the bias to the two float32 rows of `sums`."""
+    threads = 32 * gmem.cdiv(x.shape[1], 32 * ITEMS)
+    # With a multiple of 8 blocks, the rows of each are all aligned alike, and one order suits them.
+    blocks = max(multiprocessors * (256 // threads) // 8, 1) * 8
+    layernorm_bwd_kernel[blocks, threads](dy, x, weight, mean, rstd, dx, sums)
 
 
 if __name__ == "__main__":
@@ -47,7 +47,7 @@ if __name__ == "__main__":
         gain, middle = rng.normal(size=n).astype(np.float32), a.mean(1, keepdims=True)
         inverse = 1 / np.sqrt(a.var(1, keepdims=True) + 1e-3)
         b, both = np.empty_like(a), np.zeros((2, n), np.float32)
-        layernorm_bwd(grad, a, gain, middle[:, 0], inverse[:, 0], b, both, blocks=8)
+        layernorm_bwd(grad, a, gain, middle[:, 0], inverse[:, 0], b, both, multiprocessors=1)
         normal, inner = (a - middle) * inverse, grad * gain
         slope = (inner * normal).mean(1, keepdims=True)
         assert np.allclose(

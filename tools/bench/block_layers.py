@@ -16,7 +16,7 @@ from histogram import histogram
 from image import image
 from layernorm_bwd import layernorm_bwd
 from rope import rope
-from scan import count_posts, scan
+from scan import get_posts_shape, scan
 from transpose import transpose
 
 from . import peers
@@ -47,7 +47,7 @@ def prepare_transpose(rows: int, columns: int) -> Contest:
 def prepare_scan(count: int) -> Contest:
     """Clearing the posts counts as part of the work."""
     x = torch.randint(-100, 101, (count,), dtype=torch.int32, device="cuda")
-    out, posts = torch.empty_like(x), x.new_empty(count_posts(x), dtype=torch.int64)
+    out, posts = torch.empty_like(x), x.new_empty(get_posts_shape(x), dtype=torch.int64)
 
     def peer(x: Tensor) -> Tensor:
         return x.cumsum(0, dtype=torch.int32)

@@ -102,6 +102,6 @@ def main() -> int:
     if chart and results.get("rows"):
         report.draw_chart(results, chart)
     print(f"took {time.monotonic() - start:.0f} s", file=sys.stderr)
-    for error in results.get("errors", []):
-        print(error, file=sys.stderr)
+    for line in results.get("errors", []):
+        print(line, file=sys.stderr)
     return "errors" in results

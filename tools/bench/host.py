@@ -19,7 +19,7 @@ func.func @main() -> i32 {
   %c1 = arith.constant 1 : index
   %threads = arith.constant 256 : index
   %blocks = arith.constant BLOCKS : index
-  %size = arith.constant 1048576 : index
+  %size = arith.muli %blocks, %threads : index
   %x = memref.alloc(%size) : memref<?xindex>
   %y = memref.alloc(%size) : memref<?xindex>
   scf.for %i = %c0 to %size step %c1 {
@@ -32,8 +32,7 @@ func.func @main() -> i32 {
   gpu.host_register %any_y : memref<*xindex>
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %blocks, %gy = %c1, %gz = %c1)
       threads(%tx, %ty, %tz) in (%nx = %threads, %ny = %c1, %nz = %c1) {
-    %id = gpu.global_id x
-    %i = arith.remui %id, %size : index
+    %i = gpu.global_id x
     %v = gmem.load %x[%i] : memref<?xindex>, index
     gmem.store %v, %y[%i] : memref<?xindex>, index
     gpu.terminator
@@ -102,8 +101,9 @@ def run_tool(tool: str, source: str, *flags: str) -> tuple[dict[str, float], str
         return {"seconds": round(seconds, 2), "peak_mib": usage.ru_maxrss // 1024}, log.read()
 
 
-def emulate(blocks: int) -> dict[str, float]:
-    return run_tool("gmem-runner", _COPY.replace("BLOCKS", str(blocks)), "--device=emulator")[0]
+def emulate(blocks: int, checks_races: bool) -> dict[str, float]:
+    flags = "--device=emulator", f"--check-races={checks_races}"
+    return run_tool("gmem-runner", _COPY.replace("BLOCKS", str(blocks)), *flags)[0]
 
 
 def compile_kernel(accesses: int, kind: str) -> dict[str, float]:
@@ -129,7 +129,11 @@ def repeat(function: Callable[..., dict[str, float]], *arguments: Any) -> dict[s
 
 
 def measure(pattern: str) -> dict[str, Any]:
-    jobs: dict[str, Any] = {f"emulator {n}M threads": (emulate, n * 4096) for n in (1, 4)}
+    jobs: dict[str, Any] = {
+        f"emulator {n}M threads{', races' * checks}": (emulate, n * 4096, checks)
+        for n in (1, 10)
+        for checks in (False, True)
+    }
     for kind in _STEPS:
         for count in (100, 1000, 10000):
             jobs[f"compile {count} {kind}"] = (compile_kernel, count, kind)
