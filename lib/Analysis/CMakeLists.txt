@@ -6,4 +6,5 @@ gmem_add_library(GMemAnalysis
   Positions.cpp
   Registers.cpp
   SharedMemory.cpp
+  Uniformity.cpp
   LINK_LIBS GMemTarget GMemWarpDialect)

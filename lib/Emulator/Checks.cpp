@@ -138,33 +138,41 @@ static bool checkTileAgreement(Grid &grid, uint32_t site,
   return !(result & kMaskedBit);
 }
 
-/// The same for the tile of a block. No thread waits here, as none would on a
-/// GPU, so the block's end finds those that never came.
-static bool checkBlockAgreement(Grid &grid, uint32_t site,
-                                const Request &request, int64_t count) {
+/// Says which thread of the block has come to `site` with other numbers, if
+/// any. No thread waits here, as none would on a GPU, so the block's end finds
+/// those that never came.
+static std::optional<std::string>
+findDissenter(Grid &grid, uint32_t site, uint64_t address, int64_t count) {
   const Thread &thread = grid.getThread();
   Block &block = *thread.block;
   OpenTiles &open = block.openTiles[site];
-  uint64_t address = count ? request.address : 0;
   open.turns.resize(block.threads.size());
   uint64_t position = open.turns[thread.index]++ - open.numClosed;
   if (position == open.tiles.size())
     open.tiles.push_back({address, count, thread.index, 0});
   OpenTiles::Tile &tile = open.tiles[position];
   if (tile.address != address || tile.count != count)
-    grid.fail(
-        site,
-        formatv(
-            "has a base or count that differs from that of thread {0} of "
-            "the same block: {1} elements at {2}",
-            Launch::format(grid.getThreadId(block.threads[tile.firstThread])),
-            count,
-            grid.describeAddress(request.address,
-                                 request.isShared ? &block : nullptr)));
+    return Launch::format(grid.getThreadId(block.threads[tile.firstThread]));
   if (++tile.numThreads == block.threads.size()) {
     open.tiles.pop_front();
     ++open.numClosed;
   }
+  return std::nullopt;
+}
+
+void emulator::gmemEmuExpectUniform(uint32_t site, int64_t first,
+                                    int64_t second) {
+  Grid &grid = Grid::get();
+  if (std::optional<std::string> other =
+          findDissenter(grid, site, first, second))
+    grid.fail(site, "has a base or count that differs from that of thread " +
+                        *other + " of the same block");
+}
+
+/// As `checkTileAgreement`, for the tile of a block.
+static bool checkBlockAgreement(Grid &, uint32_t site, const Request &request,
+                                int64_t count) {
+  gmemEmuExpectUniform(site, count ? request.address : 0, count);
   return !llvm::is_contained(getMask(request), 0);
 }
 
@@ -356,6 +364,8 @@ static void checkOrder(Grid &grid, Thread &thread, uint32_t site,
   if (owner) {
     grid.checkVisit(site, *owner);
     checkArrived(grid, site, flags, range, *owner);
+  } else if (flags & kWrites && !grid.sources.empty()) {
+    checkNotCopied(grid, site, range);
   }
   if (grid.races && !(flags & (kPrefetches | kReadOnly)) &&
       !thread.worker->fiber->isOnStack(range.first, bytes))

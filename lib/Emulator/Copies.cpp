@@ -5,8 +5,9 @@
 //===----------------------------------------------------------------------===//
 //
 // A copy takes effect at once, but its target stays marked as *arriving* until
-// the thread has waited for it. Nothing may touch an arriving byte. To the race
-// detector, the thread makes the copy at both ends of that time:
+// the thread has waited for it. Nothing may touch an arriving byte, or write
+// the source. To the race detector, the thread makes the copy at both ends of
+// that time:
 //
 //   thread A    copy . . . . . . wait . . barrier
 //   thread B             read                       stops: before the wait
@@ -52,6 +53,27 @@ void emulator::checkArrived(Grid &grid, uint32_t site, uint32_t flags,
                               grid.job.code.sites[mark - 1].location));
 }
 
+void emulator::checkNotCopied(Grid &grid, uint32_t site, Range range) {
+  for (auto next = grid.sources.upper_bound(range.first - grid.longestSource);
+       next != grid.sources.end() && next->first < range.second; ++next)
+    if (const Copy &copy = next->second;
+        copy.sourceBytes && range.first < copy.source + copy.sourceBytes)
+      grid.fail(
+          site,
+          llvm::formatv(
+              "writes {0} before the wait for the copy from there at {1}",
+              grid.job.memory.describe(std::max(range.first, copy.source)),
+              grid.job.code.sites[copy.site].location));
+}
+
+void emulator::forgetSource(Grid &grid, const Copy &copy) {
+  auto [first, last] = grid.sources.equal_range(copy.source);
+  grid.sources.erase(std::find_if(first, last, [&](const auto &entry) {
+    return entry.second.target == copy.target &&
+           entry.second.sourceBytes == copy.sourceBytes;
+  }));
+}
+
 void emulator::gmemEmuCopy(uint32_t site, uint64_t target, uint64_t source,
                            uint32_t bytes, uint32_t sourceBytes,
                            uint32_t alignment, uint64_t barrier) {
@@ -86,6 +108,8 @@ void emulator::gmemEmuCopy(uint32_t site, uint64_t target, uint64_t source,
   block.arriving.resize(grid.job.sharedBytes);
   mark(block, copy, site + 1);
   thread.copies.push_back(copy);
+  grid.sources.emplace(source, copy);
+  grid.longestSource = std::max<uint64_t>(grid.longestSource, sourceBytes);
 }
 
 /// Ends the thread's copies that `isDone` picks, and gives their number.
@@ -97,6 +121,7 @@ static size_t finish(llvm::function_ref<bool(const Copy &)> isDone) {
     if (!isDone(copy))
       return false;
     mark(*thread.block, copy, 0);
+    forgetSource(grid, copy);
     checkRaces(grid, copy);
     return true;
   });

@@ -206,10 +206,12 @@ void Grid::retire(Thread &thread) {
   Block &block = *thread.block;
   pollsSinceTurnover = 0;
   noteProgress();
-  for (const Copy &copy : thread.copies)
+  for (const Copy &copy : thread.copies) {
+    forgetSource(*this, copy);
     if (copy.barrier)
       fault = describe(thread.getNumber(), copy.site,
                        "is still under way when its thread exits");
+  }
   --block.numAlive;
   leaveCluster(thread);
   if (!block.numAlive)

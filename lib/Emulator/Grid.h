@@ -264,6 +264,10 @@ public:
   const Job job;
   ReadOnlyLedger readOnly;
   std::optional<Races> races;
+  /// The copies under way, by where their source starts, and the longest so
+  /// far.
+  std::multimap<uint64_t, Copy> sources;
+  uint64_t longestSource = 0;
 
 private:
   bool admitCluster();
@@ -314,6 +318,12 @@ uint64_t getCollectiveResult(Thread *warp, uint32_t present, unsigned lane);
 /// Checks that no copy to a range of `owner`'s shared memory is under way.
 void checkArrived(Grid &grid, uint32_t site, uint32_t flags, Range range,
                   const Block &owner);
+
+/// Checks that no copy from a range that is about to be written is under way.
+void checkNotCopied(Grid &grid, uint32_t site, Range range);
+
+/// Takes a copy out of `grid.sources`.
+void forgetSource(Grid &grid, const Copy &copy);
 
 /// CUDA's `vprintf`.
 int printFromDevice(const char *format, const char *arguments);

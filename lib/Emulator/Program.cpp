@@ -46,6 +46,7 @@ static llvm::StringMap<void *> getDeviceSymbols() {
   ADD(gmemEmuAtomicAdd);
   ADD(gmemEmuTrap);
   ADD(gmemEmuExpect);
+  ADD(gmemEmuExpectUniform);
   ADD(gmemEmuSendOrigin);
   ADD(gmemEmuReceiveOrigin);
   ADD(gmemEmuPassOrigin);

@@ -81,6 +81,17 @@ faults(
     attributes=KNOWN.replace("}", ", known_cluster_size = array<i32: 2, 1, 1>}"),
 )
 
+DIFFERS = "has a base or count that differs"
+faults(f"'warp.reduce' {DIFFERS}", SUM.replace("%l {", "%l valid %t {"), **BLOCK)
+faults(
+    f"'warp.stage' {DIFFERS}", f"%copy = warp.stage %x[%t] : {X} -> !warp.staged<8, i32>", **BLOCK
+)
+MATRIX = f"""%m = memref.reinterpret_cast %x to offset: [0], sizes: [8, 16], strides: [16, 1]
+    : {X} to memref<8x16xi32>  %n = arith.addi %t, %c{{}} : index
+    %v = warp.load_2d blocked %m[%c0, %c0] [8, 16] columns %n : memref<8x16xi32>, vector<2xi32>"""
+faults(f"'warp.load_2d' {DIFFERS}", MATRIX.format(15), **BLOCK)
+passes(MATRIX.format(16), **BLOCK)
+
 STAGE = f"""%copy = warp.stage %x[%c{{}}] valid %c40 : {X} -> !warp.staged<64, i32>
     %view = warp.wait %copy : !warp.staged<64, i32>
     %r = memref.load %view[%c{{}}] : memref<?xi32, #gpu.address_space<workgroup>> {USE}"""
@@ -103,6 +114,8 @@ assert run(copy(f"{WAIT} gpu.barrier", "%c3"), threads=2).stdout == "0 0 "
 faults("reads byte 0 of shared memory before the wait for its copy", copy(""))
 faults("before the wait", copy(f"{WAIT} {{numGroups = 1 : i32}}"), "--check-races=false")
 faults("data race", copy(f"gpu.barrier {WAIT}", "%c0"))
+faults("before the wait for the copy from there", copy(f"memref.store %l, %x[%at] : {X} {WAIT}"))
+passes(copy(f"{WAIT} memref.store %l, %x[%at] : {X}"))
 faults("is misaligned", copy(WAIT, source="%c1"), threads=1)
 
 BANKS = """%s = memref.alloc() : memref<1024xi32, 3>  %i = arith.muli %t, %c{} : index

@@ -95,8 +95,15 @@ static LogicalResult convertOp(EmulatorConverter &c, Operation *op) {
   if (auto call = dyn_cast<LLVM::CallOp>(op))
     return convertCall(c, call);
   if (auto expect = dyn_cast<ExpectOp>(op)) {
-    c.expect(op, expect.getCondition(), expect.getMessage(),
-             expect.getValues());
+    if (op->hasAttr(GMemDialect::kUniformAttrName)) {
+      SmallVector<Value> arguments{c.i32(c.sites.add(op, expect.getMessage()))};
+      llvm::append_range(arguments, expect.getValues());
+      arguments.resize(3, c.i64(0));
+      c.call("gmemEmuExpectUniform", {}, arguments);
+    } else {
+      c.expect(op, expect.getCondition(), expect.getMessage(),
+               expect.getValues());
+    }
     op->erase();
     return success();
   }

@@ -174,3 +174,11 @@ gpu.module @old_chip [#nvvm.target<chip = "sm_89">] {
     gpu.return
   }
 }
+
+// -----
+
+func.func @group_without_its_prefix(%v: f32) {
+  // expected-error @+1 {{takes its group as 'warp.group', not as "group"}}
+  %r = warp.reduce add %v {group = #warp.group<threads = 64>} : f32
+  return
+}

@@ -52,6 +52,32 @@ def check(tile, dtype, layout, is_seen):
 
 
 @gmem.jit
+def own_scalars(x, y, form: gmem.constexpr):
+    """A scalar that differs between threads shows who holds what."""
+    rank, options = block.rank().to(x.dtype), {"shape": (32, 32)}
+    t = block.load(
+        x, (0, 0), **options, **({"fill": rank, "valid": (0, 0)} if form == "fill" else {})
+    )
+    if form == "sum":
+        t += rank
+    elif form == "choice":
+        t = gmem.where(rank % 3 == 0, t, 0)
+    elif form == "branch":
+        t += 1 if rank % 3 == 0 else 0
+    elif form == "splat":
+        t = rank
+    block.store(t, y[0], (0, 0), **options)
+    block.store((block.load(x, (0, 0), **options) + rank).T - rank, y[1], (0, 0))
+
+
+def check_own_scalars(form):
+    x, ranks = np.arange(1024, dtype="f4").reshape(32, 32), np.arange(1024).reshape(32, 32) // 8
+    y = run(lambda *arrays: own_scalars[1, 128](*arrays, form), x, np.zeros((2, 32, 32), "f4"))[1]
+    wanted = {"sum": x + ranks, "choice": x * (ranks % 3 == 0), "branch": x + (ranks % 3 == 0)}
+    assert (y[0] == wanted.get(form, ranks)).all() and (y[1] == (x + ranks).T - ranks).all()
+
+
+@gmem.jit
 def in_place(x, shape: gmem.constexpr):
     t = block.load(x, (0, 0), shape=shape)
     block.store(t.T, x, (0, 0), mask=t.T > 20)
@@ -118,6 +144,7 @@ ROUND = [(32, 32, 128), (64, 64, 256), (16, 128, 64), (128, 32, 256), (32, 8, 32
 ODD = [(3, 5, 5), (24, 20, 96), (7, 48, 48), (33, 3, 33), (1, 64, 32), (10, 10, 20)]
 CASES = itertools.product(ROUND[:5] + ODD, DTYPES, ["blocked", "striped"], [False, True])
 checks = [(check, *case) for case in sample(CASES, 16)] + [(check_in_place, "f2")]
+checks += [(check_own_scalars, form) for form in ("sum", "choice", "branch", "fill", "splat")]
 FUSED = itertools.product([*ROUND, (64, 64, 64), (256, 16, 512)], DTYPES, DTYPES[:3], DTYPES)
 checks += [(check_fused, *case) for case in sample(FUSED, 20)]
 SHAPES = [(32, 32, 128), (32, 32, 1024), (128, 64, 512), (16, 128, 64), (32, 8, 32)]

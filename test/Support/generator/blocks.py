@@ -71,16 +71,23 @@ def draw_matrix(k, v):
     )
     shape, guards = f"[{rows}, {columns}]", f"rows {counts[0].name} columns {counts[1].name}"
     tile = k.emit(f"warp.load_2d {layout} {matrix}[%c0, %c3] {shape} {guards} : {memref}, {k.type}")
-    turned = k.emit(f"warp.transpose {layout} {tile} {shape} : {k.type}")
+    # A scalar that may differ between threads makes the layout matter.
+    own = k.number(k.pick(THREADS, 1), 0, 9)
+    scalar = k.resize(k.cast(own.name, "index", "i64"), 64, 8 * k.bytes)
+    added = k.emit(f"vector.broadcast {scalar} : {k.integer} to {k.bits}")
+    tile = k.emit(f"arith.addi {k.as_bits(tile)}, {added} : {k.bits}")
+    turned = k.emit(f"warp.transpose {layout} {tile} {shape} : {k.bits}")
 
     def run(state, values, active):
         whole = (
             state["x"][: rows * pitch.get(state)[0]].reshape(rows, -1)[:, 3 : 3 + columns].copy()
         )
         whole[counts[0].get(state)[0] :] = whole[:, counts[1].get(state)[0] :] = 0
+        spread = np.repeat(own.get(state)[:, None], k.items, 1).astype(whole.dtype)
+        whole += (spread if layout == "blocked" else spread.T).reshape(whole.shape)
         return 3 * values + deal(whole.T.ravel(), layout)
 
-    return Step(k.mix(v, k.as_bits(turned)), run)
+    return Step(k.mix(v, turned), run)
 
 
 def draw_for_block(k, v):

@@ -156,6 +156,9 @@ float gmemEmuAtomicAdd(uint64_t address, float value);
 void gmemEmuExpect(uint32_t site, uint32_t holds, int64_t first,
                    int64_t second);
 
+/// Stops unless all threads of the block come here with the same two numbers.
+void gmemEmuExpectUniform(uint32_t site, int64_t first, int64_t second);
+
 // A value read from a lane that takes no part is undefined. Its *origin* names
 // that shuffle and lane, and the origin of any other value is zero.
 /// Gives the origin of the value that the next shuffle sends.

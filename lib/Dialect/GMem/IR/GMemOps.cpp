@@ -247,7 +247,8 @@ LogicalResult PfOp::verify() {
 void PfOp::getEffects(EffectList &effects) { addAdviceEffect(effects); }
 
 LogicalResult ExpectOp::canonicalize(ExpectOp op, PatternRewriter &rewriter) {
-  if (!matchPattern(op.getCondition(), m_One()))
+  if (!matchPattern(op.getCondition(), m_One()) ||
+      op->hasAttr(GMemDialect::kUniformAttrName))
     return failure();
   rewriter.eraseOp(op);
   return success();

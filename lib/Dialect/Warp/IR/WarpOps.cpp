@@ -17,6 +17,11 @@ using gmem::Direction;
 using gmem::EffectList;
 
 static LogicalResult verifyWidth(Operation *op, uint64_t width) {
+  for (NamedAttribute attribute : op->getDiscardableAttrs())
+    if (isa<GroupAttr>(attribute.getValue()) &&
+        attribute.getName() != WarpDialect::kGroupAttrName)
+      return op->emitOpError("takes its group as 'warp.group', not as ")
+             << attribute.getName();
   if (llvm::isPowerOf2_64(width) && width <= kWarpSize)
     return success();
   return op->emitOpError("width must be 1, 2, 4, 8, 16 or 32, not ")

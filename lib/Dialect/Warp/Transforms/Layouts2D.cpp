@@ -6,9 +6,10 @@
 //
 // A row moves quickest if each lane has one *chunk* of 16 bytes of it. The
 // stated layout may give it more or less. But often nothing can tell which
-// thread holds what, as the tile meets only elementwise ops on its way between
-// loads, stores and transposes. Its layout is then *free*, and runs of one
-// chunk are used:
+// thread holds what. That is so if, between its loads, stores and transposes,
+// the tile meets only elementwise ops, with other tiles or with scalars that
+// all threads agree on. Its layout is then *free*, and runs of one chunk are
+// used:
 //
 //   4 threads x 4 items     blocked             in runs of 2
 //   row 0 is held by        0 0 0 0 1 1 1 1     0 0 1 1 2 2 3 3
@@ -39,11 +40,12 @@ struct TileValue {
 
 } // namespace
 
-bool warp::isSplat(Value value) {
+bool Layouts2D::isSplat(Value value) {
   SplatElementsAttr constant;
   auto broadcast = value.getDefiningOp<vector::BroadcastOp>();
   return matchPattern(value, m_Constant(&constant)) ||
-         (broadcast && !isa<VectorType>(broadcast.getSourceType()));
+         (broadcast && !isa<VectorType>(broadcast.getSourceType()) &&
+          uniformity.isUniform(broadcast.getSource()));
 }
 
 void Layouts2D::explore(Value start) {
@@ -64,6 +66,9 @@ void Layouts2D::explore(Value start) {
         if (isa<VectorType>(other.getType()) && !isSplat(other)) {
           classes.unionSets(value, other);
           pending.push_back(other);
+        } else if (!isa<Load2DOp, Store2DOp>(op) && !isSplat(other) &&
+                   !uniformity.isUniform(other)) {
+          exposed.push_back(value);
         }
     };
     follow(value.getDefiningOp());

@@ -7,14 +7,12 @@
 #ifndef GMEM_DIALECT_WARP_TRANSFORMS_LAYOUTS2D_H
 #define GMEM_DIALECT_WARP_TRANSFORMS_LAYOUTS2D_H
 
+#include "gmem/Analysis/Uniformity.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 
 #include "llvm/ADT/EquivalenceClasses.h"
 
 namespace mlir::warp {
-
-/// Whether all items of a vector are known to be the same.
-bool isSplat(Value value);
 
 /// Picks the layout in which the threads really hold each 2-D tile.
 class Layouts2D {
@@ -31,12 +29,16 @@ public:
     return picked.at({op, ofResult}).partner;
   }
 
+  /// Whether all items of a vector are known to be the same, in all threads.
+  bool isSplat(Value value);
+
 private:
   /// Joins `start` with all values whose items must line up with its own.
   void explore(Value start);
 
   llvm::EquivalenceClasses<Value> classes;
   DenseSet<Value> explored;
+  gmem::Uniformity uniformity;
   /// Values whose order something can see.
   SmallVector<Value> exposed;
 

@@ -7,8 +7,10 @@
 #include "SplitGroups.h"
 #include "Steps.h"
 
+#include "gmem/Analysis/Uniformity.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Support/Addresses.h"
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -83,6 +85,14 @@ static LogicalResult checkGroup(FunctionOpInterface function, Operation *op,
   if (needed && needed != *threads)
     return op->emitOpError("is for a block of ")
            << needed << " threads, but the kernel's has " << *threads;
+  if (auto transpose = dyn_cast<TransposeOp>(op))
+    if (uint64_t bytes =
+            needed * transpose.getType().getNumElements() *
+            gmem::getElementBytes(transpose.getType().getElementType());
+        bytes > gmem::Chip::kMaxStaticSharedBytes)
+      return op->emitOpError("needs ")
+             << bytes << " bytes of shared memory, but the limit is "
+             << gmem::Chip::kMaxStaticSharedBytes << "; use a smaller tile";
   GroupAttr group = getGroup(op);
   if (!group || group.getBlocks() == 1)
     return success();
@@ -93,6 +103,62 @@ static LogicalResult checkGroup(FunctionOpInterface function, Operation *op,
            << group.getBlocks()
            << " blocks, so its kernel needs that known_cluster_size";
   return gmem::requireFeature(op, gmem::Feature::Cluster);
+}
+
+/// Makes the emulator check that the threads agree on where `op` starts, if
+/// anywhere, and on its counts. Each comes with its limit.
+static void expectUniform(Operation *op, Value base, ValueRange indices,
+                          ArrayRef<std::pair<Value, int64_t>> counts,
+                          gmem::Uniformity &uniformity) {
+  if (uniformity.isUniform(base) && uniformity.areUniform(indices) &&
+      llvm::all_of(counts, [&](auto count) {
+        return uniformity.isUniform(count.first);
+      }))
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  gmem::Int zero = gmem::Int::constant(builder, builder.getI64Type(), 0);
+  gmem::Int digits = zero;
+  gmem::Int isOn = gmem::Int::i1(builder, true);
+  for (auto [given, most] : counts) {
+    if (!given)
+      continue;
+    gmem::Int count(builder, given);
+    count = given.getType().isIndex() ? count.clamp(0, most).toI64()
+                                      : count.zext(zero.getType());
+    digits = digits * (most + 1) + count;
+    isOn = isOn & (count != 0);
+  }
+  gmem::Int start = zero;
+  if (base) {
+    gmem::Address address = gmem::ElementAddressBuilder(builder).getElement(
+        cast<TypedValue<MemRefType>>(base), indices);
+    start = address.base + address.offset;
+  }
+  gmem::ExpectOp::create(
+      builder, gmem::Int::i1(builder, true).get(), op->getName().getStringRef(),
+      ValueRange{isOn.select(start, zero), isOn.select(digits, zero)})
+      ->setAttr(gmem::GMemDialect::kUniformAttrName, builder.getUnitAttr());
+}
+
+static void expectUniform(ArrayRef<Operation *> ops) {
+  gmem::Uniformity uniformity;
+  for (Operation *op : ops)
+    llvm::TypeSwitch<Operation *>(op)
+        .Case<Load2DOp, Store2DOp>([&](auto op) {
+          expectUniform(op, op.getBase(), op.getIndices(),
+                        {{op.getRows(), op.getShape()[0]},
+                         {op.getColumns(), op.getShape()[1]},
+                         {op.getCondition(), 1}},
+                        uniformity);
+        })
+        .Case([&](StageOp op) {
+          expectUniform(op, op.getBase(), op.getIndices(),
+                        {{op.getValid(), op.getType().getSize()}}, uniformity);
+        })
+        .Case<ReduceOp, ScanOp>([&](auto op) {
+          expectUniform(op, {}, {}, {{op.getValid(), countThreads(op, 0)}},
+                        uniformity);
+        });
 }
 
 static void splitSync(SyncOp op) {
@@ -116,6 +182,7 @@ LogicalResult warp::splitGroups(FunctionOpInterface function,
   if (checked.wasInterrupted() || ops.empty())
     return failure(checked.wasInterrupted());
 
+  expectUniform(ops);
   GroupSplitter splitter(function,
                          symbols.getSymbolTable(function->getParentOp()));
   for (Operation *op : ops) {

@@ -36,7 +36,7 @@ static Value slice(ImplicitLocOpBuilder &builder, Value vector, int64_t first,
     return {};
   auto type = VectorType::get(length, getElementTypeOrSelf(vector));
   if (auto broadcast = vector.getDefiningOp<vector::BroadcastOp>();
-      broadcast && isSplat(vector))
+      broadcast && !isa<VectorType>(broadcast.getSourceType()))
     return vector::BroadcastOp::create(builder, type, broadcast.getSource());
   return builder.createOrFold<vector::ExtractStridedSliceOp>(vector, first,
                                                              length, 1);
@@ -127,7 +127,7 @@ static bool hasOnlyPureOpsUpTo(Operation *first, Operation *last) {
   return first == last;
 }
 
-static GroupSplitter::Transpose plan(TransposeOp op, const Layouts2D &layouts) {
+static GroupSplitter::Transpose plan(TransposeOp op, Layouts2D &layouts) {
   GroupSplitter::Transpose transpose{op,
                                      layouts.get(op, /*ofResult=*/false),
                                      layouts.get(op, /*ofResult=*/true),
@@ -135,7 +135,7 @@ static GroupSplitter::Transpose plan(TransposeOp op, const Layouts2D &layouts) {
                                      {}};
   auto load = dyn_cast_if_present<Load2DOp>(layouts.getPartner(op, false));
   if (load && canFuse(load, transpose.from) &&
-      (!load.getFill() || isSplat(load.getFill())))
+      (!load.getFill() || layouts.isSplat(load.getFill())))
     transpose.load = load;
   auto store = dyn_cast_if_present<Store2DOp>(layouts.getPartner(op, true));
   if (store && canFuse(store, transpose.to) && hasOnlyPureOpsUpTo(op, store))

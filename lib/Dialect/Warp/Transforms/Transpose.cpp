@@ -21,7 +21,6 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "Layouts2D.h"
 #include "Scratch.h"
 #include "SplitGroups.h"
 #include "Steps.h"

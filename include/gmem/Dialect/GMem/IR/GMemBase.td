@@ -47,6 +47,8 @@ def GMem_Dialect : Dialect {
     /// Marks a loop that runs the turns that a faster copy of it has left.
     static constexpr ::llvm::StringLiteral kRemainderAttrName =
         "gmem.remainder";
+    /// Marks a `gmem.expect` whose values the threads of a block must agree on.
+    static constexpr ::llvm::StringLiteral kUniformAttrName = "gmem.uniform";
     /// Marks a `gmem.st` whose first bytes are those of the lane before.
     static constexpr ::llvm::StringLiteral kJointAttrName = "gmem.joint";
     /// Marks a kernel whose f64 arithmetic may be done in f32; see

@@ -381,6 +381,9 @@ def GMem_ExpectOp : GMem_Op<"expect", [
     An assertion that costs a GPU nothing, as only the emulator checks it. `{0}`
     and `{1}` in the message stand for the values, of which there may be two.
 
+    With the attribute `gmem.uniform`, it is the values that are checked instead:
+    every thread of the block must come to the op with the same.
+
     ```mlir
     func.func @expect(%n: i64, %most: i64) {
       %fits = arith.cmpi sle, %n, %most : i64
