@@ -118,6 +118,10 @@ bool Memory::overruns(uint64_t address, uint64_t size) const {
 
 std::string Memory::describe(uint64_t address) const {
   std::string text = llvm::formatv("address {0:x}", address);
+  if (auto next = shared.upper_bound(address); next != shared.begin())
+    if (auto [start, size] = *std::prev(next); address - start < size)
+      return llvm::formatv("{0} (byte {1} of a host array of {2} bytes)", text,
+                           address - start, size);
   auto after = allocations.upper_bound(address + kGapBytes / 2);
   if (after == allocations.begin())
     return text;

@@ -85,34 +85,51 @@ Clock Races::release(Thread &thread) {
   return own;
 }
 
+/// Lets each of some threads that have met know what the others do.
+template <typename Threads>
+static void share(Threads &&threads) {
+  Knowledge all;
+  for (const Thread &thread : threads) {
+    all.clock.join(thread.knowledge.clock);
+    // A fence has made the thread's accesses arrive, whichever thread says so.
+    for (unsigned reach = 0; thread.knowledge.more && reach < 3; ++reach)
+      for (auto part : {&Knowledge::More::fenced, &Knowledge::More::observed})
+        if (const Clock &own = (*thread.knowledge.more.*part)[reach];
+            !own.isEmpty())
+          (all.getMore().*part)[reach].join(own);
+  }
+  if (all.clock.isEmpty() && !all.more)
+    return;
+  for (Thread &thread : threads) {
+    thread.knowledge.clock = all.clock;
+    if (!all.more)
+      continue;
+    thread.knowledge.getMore().fenced = all.more->fenced;
+    thread.knowledge.more->observed = all.more->observed;
+  }
+}
+
 void Races::syncLanes(Thread *warp, uint32_t present, uint32_t mask) {
   uint64_t now = ++warp->block->time;
-  Clock clock;
+  llvm::SmallVector<Thread *, kWarpSize> members;
   for (uint32_t rest = present; rest; rest &= rest - 1)
-    clock.join(warp[llvm::countr_zero(rest)].knowledge.clock);
-  for (uint32_t rest = present; rest; rest &= rest - 1)
-    warp[llvm::countr_zero(rest)].knowledge.clock = clock;
+    members.push_back(warp + llvm::countr_zero(rest));
+  share(llvm::make_pointee_range(members));
   if (mask == UINT32_MAX) {
     warp->getWarp().syncTime = now;
     return;
   }
   std::array<uint64_t, kWarpSize> lanes = {};
-  for (uint32_t rest = present; rest; rest &= rest - 1)
-    for (auto [lane, time] : llvm::enumerate(
-             warp[llvm::countr_zero(rest)].knowledge.getMore().lanes))
+  for (Thread *member : members)
+    for (auto [lane, time] : llvm::enumerate(member->knowledge.getMore().lanes))
       lanes[lane] = mask >> lane & 1 ? now : std::max(lanes[lane], time);
-  for (uint32_t rest = present; rest; rest &= rest - 1)
-    warp[llvm::countr_zero(rest)].knowledge.more->lanes = lanes;
+  for (Thread *member : members)
+    member->knowledge.more->lanes = lanes;
 }
 
 void Races::syncBlock(Block &block) {
   block.barrierTime = ++block.time;
-  Clock clock;
-  for (const Thread &thread : block.threads)
-    clock.join(thread.knowledge.clock);
-  if (!clock.isEmpty())
-    for (Thread &thread : block.threads)
-      thread.knowledge.clock = clock;
+  share(block.threads);
 }
 
 static Reach getScope(uint32_t flags) {
@@ -135,8 +152,9 @@ void Races::fence(Thread &thread, uint32_t flags) {
   unsigned count = static_cast<unsigned>(getScope(flags)) + 1;
   for (unsigned reach = 0; flags & kAcquires && reach < count; ++reach)
     thread.knowledge.clock.join(std::exchange(more.observed[reach], {}));
-  if (flags & kReleases)
-    std::fill_n(more.fenced.begin(), count, release(thread));
+  Clock all = flags & kReleases ? release(thread) : Clock();
+  for (unsigned reach = 0; reach < count; ++reach)
+    more.fenced[reach].join(all);
 }
 
 /// Calls `visit` for each word of an atomic access and each group in its scope.

@@ -116,6 +116,17 @@ LAST = f"""{START} %v = arith.index_cast %b : index to i32  memref.store %v, %x[
 passes(LAST.format("acq_rel"), threads=1, blocks=90)
 faults(RACE, LAST.format("release"), threads=1, blocks=90)
 
+# One thread may count for a block whose threads have each passed a fence, and all may read after it.
+FOR_ALL = f"""{START} memref.store %l, %x[%g] : {X} {{}} gpu.barrier
+    %leads = arith.cmpi eq, %t, %c0 : index
+    scf.if %leads {{{{ %n = gmem.atomic add %i1, %x[%c100] : {X}, i32  memref.store %n, %s[%c0] : {S} }}}}
+    gpu.barrier  %before = memref.load %s[%c0] : {S}
+    %is_last = arith.cmpi eq, %before, %i{0x7F7F7F7F + 1} : i32
+    scf.if %is_last {{{{ {{}} %r = memref.load %x[%t] : {X} {USE} }}}}"""
+passes(FOR_ALL.format(FENCE, FENCE), blocks=2)
+faults(RACE, FOR_ALL.format("", FENCE), blocks=2)
+faults(RACE, FOR_ALL.format(FENCE, ""), blocks=2)
+
 # The compiler's own syncs are held to the same. Without them, this tile's store races with its load.
 IN_PLACE = f"""gpu.module @m {{ gpu.func @k(%x: {X}) kernel {{ %c0 = arith.constant 0 : index
     %v = warp.load striped %x[%c0] : {X}, vector<4xi32>
