@@ -31,6 +31,7 @@
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/GPU/Transforms/Passes.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Utils/StaticValueUtils.h"
 #include "mlir/Pass/PassManager.h"
 #include "mlir/Transforms/Inliner.h"
 #include "mlir/Transforms/InliningUtils.h"
@@ -104,6 +105,22 @@ static void eraseOutlinedHelpers(ModuleOp module) {
   }
   for (Operation *helper : llvm::make_second_range(unreached))
     helper->erase();
+}
+
+/// The outliner tells a kernel the constant sizes of its grid and its block,
+/// but not of its cluster. `launch` must be the kernel's only one.
+static void noteClusterSize(gpu::LaunchFuncOp launch) {
+  auto kernel = SymbolTable::lookupNearestSymbolFrom<gpu::GPUFuncOp>(
+      launch, launch.getKernel());
+  if (!kernel || !launch.hasClusterSize())
+    return;
+  SmallVector<int32_t> sizes;
+  for (Value size : {launch.getClusterSizeX(), launch.getClusterSizeY(),
+                     launch.getClusterSizeZ()})
+    sizes.push_back(std::clamp<int64_t>(getConstantIntValue(size).value_or(0),
+                                        0, INT32_MAX));
+  if (!llvm::is_contained(sizes, 0))
+    kernel.setKnownClusterSize(sizes);
 }
 
 /// Lets the inliner erase the functions that it has copied into their callers,
@@ -246,8 +263,15 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
     bool hasLaunches =
         module.walk([](gpu::LaunchOp) { return WalkResult::interrupt(); })
             .wasInterrupted();
+    DenseSet<Attribute> given;
+    module.walk(
+        [&](gpu::LaunchFuncOp launch) { given.insert(launch.getKernel()); });
     if (hasLaunches && failed(runPipeline(outline, module)))
       return signalPassFailure();
+    module.walk([&](gpu::LaunchFuncOp launch) {
+      if (!given.contains(launch.getKernel()))
+        noteClusterSize(launch);
+    });
     eraseOutlinedHelpers(module);
 
     // Nothing is simplified yet: the emulator must see accesses as written.
