@@ -39,10 +39,23 @@ refuses(
     lambda x: block.load(x[0], 0, layout=warp.order(x[0], 0, 4)),
 )
 refuses("a staged copy has from 1 to 49152 bytes", lambda x: block.stage(x[0], 0, 20000))
+refuses("not from a shared array", lambda x: block.stage(gmem.shared(8, x.dtype), 0, 8))
+refuses("index what its wait() gives", lambda x: block.stage(x[0], 0, 8)[0])
+refuses("use block.exchange", lambda x: block.store(load(x), x, (0, 0), layout="striped"))
 refuses("a cluster has from 1 to 16 blocks", lambda x: None, cluster=17)
 refuses("must be whole clusters of (2, 1, 1)", lambda x: cluster.sync(), 3, cluster=2)
 refuses("sm_80 lacks; it needs sm_90", lambda x: cluster.sync(), 2, cluster=2, chip="sm_80")
 refuses("data race", lambda x: gmem.store(x[0, 0] + 1, x, (0, 0)))
+
+
+@gmem.jit
+def restripe(x):
+    block.store(block.exchange(block.load(x, 0, 2), "striped"), x, 0)
+
+
+flags = np.arange(64) < 32
+restripe[1, 32](flags)
+assert flags.tolist() == [True, False] * 32
 
 
 def count(x):

@@ -16,7 +16,7 @@ The examples run as they are after `import gmem`, `from gmem import block, clust
 An `Operand` is a `Value` or a number. A `Position` is an operand, or a tuple with one for each
 dimension. A `DTypeLike` is one of gmem's element types, or NumPy's or PyTorch's. A `Size` is a number
 of blocks or threads, or a tuple of up to three. A `Combiner` is a `Kind`, or a function of two values.
-These types stand for a few choices:
+A `Count` is an operand, or for a 2-D tile a pair of them. These types stand for a few choices:
 
 | type | choices |
 | --- | --- |

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
+from ..language.arrays import Array
 from ..language.builder import current
 from ..language.choices import get_is_whole, get_types, settle, split
 from ..language.conversions import cast, fit, get_shape, is_operand
@@ -107,7 +108,10 @@ def join(a: Shape, b: Same) -> Shape:
         if not first.length or second.length in (None, first.length):
             length = first.length or second.length
             types = settle((*first.types, *second.types), length is not None)
-            return Slot(types, length, match_layouts(first.layout, second.layout))
+            try:
+                return Slot(types, length, match_layouts(first.layout, second.layout))
+            except TypeError as error:
+                raise TypeError(f"has two layouts, one on each path: {error}") from None
     elif isinstance(first, StagedType) and first == second:
         return first
     elif isinstance(first, Group) and isinstance(second, Group) and first.kind is second.kind:
@@ -115,10 +119,12 @@ def join(a: Shape, b: Same) -> Shape:
         if list(dict(first.parts)) == list(theirs):
             parts = tuple((key, join(part, theirs[key])) for key, part in first.parts)  # type: ignore[arg-type]
             return Group(first.kind, parts)
-    raise TypeError(
-        f"is {_describe(a)} on one path and {_describe(b)} on another; only numbers and vectors"
-        " can be chosen at run time, so use it inside the branch"
-    )
+    advice = "only numbers and vectors can be chosen at run time, so use it inside the branch"
+    if isinstance(first, StagedType) and isinstance(second, StagedType):
+        advice = "give both the same size and type"
+    elif isinstance(b.item, Array) and b.item.owner == "staged":
+        advice = "hand on the staged copy instead, and call its wait() again"
+    raise TypeError(f"is {_describe(a)} on one path and {_describe(b)} on another; {advice}")
 
 
 def _is_tracked(type_: Type) -> bool:

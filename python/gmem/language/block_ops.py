@@ -1,7 +1,7 @@
 """The tiles and collectives of a whole block.
 
 Each is the `warp` function of the same name, with the block's threads in place of the lanes.
-Every thread of the block must call it. [Blocks and clusters](../blocks.md) explains them.
+Every thread of the block must call it, with the same position, `when` and `valid`. [Blocks and clusters](../blocks.md) explains them.
 
 ```python
 @gmem.jit
@@ -46,6 +46,7 @@ __all__ = [
 
 #: A number of elements, or for a 2-D tile one of rows and one of columns.
 Count: TypeAlias = Operand | Sequence[Operand | None]
+_MOST_SHARED_BYTES = 49152
 
 
 def size() -> int:
@@ -138,14 +139,16 @@ def store(
 ) -> None:
     """The store that matches `load`.
 
-    A 2-D tile knows its shape and layout, and keeps them unless `shape` is given or the array
-    has one dimension.
+    A 2-D tile is stored in its own shape and layout, or row after row in an array of one
+    dimension. Give `shape` to store any other value as a 2-D tile.
     """
     options = pick_options(locals())
     check_array(array, True, may_be_shared=True)
     tile = Tile2D.of(value) if array.ndim > 1 else None
+    if tile and layout not in ("blocked", tile.name):
+        raise ValueError(f"this 2-D tile is {tile.name}; use block.exchange to change that")
     if shape is not None:
-        tile = Tile2D.make(layout, shape)
+        tile = Tile2D.make(tile.name if tile else layout, shape)
     if tile:
         store_2d(tile, value, array, base, strategy, options)
         return
@@ -246,10 +249,17 @@ def stage(
 ) -> Staged:
     """Starts copying `size` elements from `base` to shared memory, or `valid` if that is fewer.
 
-    They may lie at any address. The block goes on until it calls `wait()` on the result.
+    They may lie at any address. The block goes on until it calls `wait()` on the result, and
+    nothing may write them until then.
     """
-    check_array(array, True)
+    check_array(array, True, may_be_shared=True)
+    if array.is_shared:
+        raise TypeError("a copy is staged from global memory, not from a shared array")
     type_ = StagedType(operator.index(size), array.dtype)
+    if not 0 < type_.size * array.dtype.itemsize <= _MOST_SHARED_BYTES:
+        raise ValueError(
+            f"a staged copy has from 1 to {_MOST_SHARED_BYTES} bytes, not {size} elements of the {array!r}"
+        )
     if when is not None:
         valid = where(when, as_count(size if valid is None else valid), 0)
     count = "" if valid is None else f" valid {as_count(valid).ssa}"

@@ -33,8 +33,14 @@ def match_layouts(*layouts: Layout | None) -> Layout | None:
     first, *others = dict.fromkeys(filter(None, layouts)) or [None]
     if first and others and (other := others[0]):
         second = "another" if other.name == first.name else other.name
+        if first.name == other.name == "striped":
+            first = Layout(f"striped over {first.details[0]} threads")
+            second = f"striped over {other.details[0]}"
+        advice = "the same `layout` and `width`, or use warp.exchange"
+        if isinstance(first, Layout2D) or isinstance(other, Layout2D):
+            advice = "the same `shape` and `layout`"
         raise TypeError(
             f"these tiles' items are at different positions: one layout is {first.name}, and one"
-            f" is {second}; give both accesses the same `layout` and `width`, or use warp.exchange"
+            f" is {second}; give both accesses {advice}"
         )
     return first

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 from .arrays import SHARED, Array, cast_memref
 from .builder import current
@@ -35,6 +35,9 @@ class Staged:
 
     def __repr__(self) -> str:
         return str(self.type)
+
+    def __getitem__(self, key: object) -> NoReturn:
+        raise TypeError("a staged copy has no elements yet; index what its wait() gives")
 
     def wait(self) -> Array:
         """Waits for the copy, and gives it as a shared array of as many elements as it has.

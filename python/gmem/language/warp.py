@@ -28,8 +28,17 @@ from .access import Form, emit_load, emit_store
 from .arrays import Array, Position
 from .atomics import AtomicKind, as_operand, emit_update, spell_kind
 from .builder import current
-from .conversions import as_condition, as_count, as_integer, as_stored, as_value, get_shape, retag
-from .dtypes import bool_, index, int32, uint32
+from .conversions import (
+    as_condition,
+    as_count,
+    as_integer,
+    as_stored,
+    as_value,
+    cast,
+    get_shape,
+    retag,
+)
+from .dtypes import bool_, index, int32, uint8, uint32
 from .groups import Group, spell_width
 from .layouts import Layout, get_layout, match_layouts
 from .options import (
@@ -247,8 +256,10 @@ def exchange(
     elif value.layout and value.layout.is_order:
         match_layouts(value.layout, layout)
     placed = "" if ranks is None else f" ranks {as_integer(ranks, int32, len(value)).typed}"
-    rest = f"{to} {{{_attributes(width, strategy)}}} : {value.type}"
-    return retag(value.like(f"warp.exchange {value.ssa}{placed} to {rest}"), False, layout)
+    moved = cast(value, uint8) if value.dtype is bool_ else value
+    rest = f"{to} {{{_attributes(width, strategy)}}} : {moved.type}"
+    moved = moved.like(f"warp.exchange {moved.ssa}{placed} to {rest}")
+    return retag(cast(moved, value.dtype), False, layout)
 
 
 @overload

@@ -113,9 +113,9 @@ class Kernel:
     ) -> None:
         functools.update_wrapper(self, function)
         self.chip, self._index32, self._fastmath = chip, index32, fastmath
-        self._cluster = operator.index(cluster)
-        if not 1 <= self._cluster <= 16:
-            raise ValueError(f"a cluster has from 1 to 16 blocks, not {cluster}")
+        if cluster not in range(1, 17):
+            raise ValueError(f"a cluster has from 1 to 16 blocks, along x, not {cluster!r}")
+        self._cluster = int(cluster)
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " index32" * index32 + " line-info" * line_info
         self.flags += " check-races=false" * (not check_races)
