@@ -50,7 +50,7 @@ int main() {
       std::fread(in, sizeof(float), kSize, stdin) != kSize)
     return 1;
   for (auto [kernel, threads] :
-       {std::pair(compute<48>, 48), std::pair(compute<96>, 96),
+       {std::pair(compute<64>, 64), std::pair(compute<96>, 96),
         std::pair(compute<256>, 256)}) {
     memset(out, 0, 2 * kSize * sizeof(float));
     kernel<<<1, threads>>>(in, out);
