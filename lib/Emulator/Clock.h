@@ -24,6 +24,8 @@ public:
 
   bool isEmpty() const { return !root; }
   uint64_t get(uint64_t key) const;
+  /// Whether one is a copy of the other. Equal clocks need not be.
+  bool isCopyOf(const Clock &other) const { return root == other.root; }
 
   /// Takes the later of the two times for each key.
   void join(const Clock &other) {

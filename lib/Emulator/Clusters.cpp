@@ -29,6 +29,8 @@ void Grid::releaseCluster(Cluster &cluster) {
   cluster.numArrived = 0;
   ++cluster.numBarriers;
   cluster.passed = std::exchange(cluster.arriving, {});
+  cluster.lastBrought = cluster.lastWaiter = {};
+  cluster.lastJoined = cluster.passed;
   cluster.missedLast = cluster.exited;
   llvm::append_range(ready, std::exchange(cluster.waiting, {}));
 }
@@ -38,8 +40,11 @@ void Grid::arriveAtCluster(uint32_t site, bool releases) {
   if (current->clusterBarrier)
     fail(site, "arrives at the cluster's barrier again before it has waited");
   current->clusterBarrier = cluster.numBarriers + 1;
-  if (races && releases)
-    cluster.arriving.join(Races::release(*current));
+  if (races && releases) {
+    cluster.arriving.join(Races::releaseOwn(*current));
+    if (!cluster.lastBrought.isCopyOf(current->knowledge.clock))
+      cluster.arriving.join(cluster.lastBrought = current->knowledge.clock);
+  }
   ++cluster.numArrived;
   releaseCluster(cluster);
 }
@@ -58,7 +63,12 @@ void Grid::waitForCluster(uint32_t site, bool needsAll) {
                    describeThread(*cluster.missedLast) + " has exited");
   current->clusterBarrier = 0;
   current->block->hasMetCluster = true;
-  current->knowledge.clock.join(cluster.passed);
+  Clock &known = current->knowledge.clock;
+  if (!cluster.lastWaiter.isCopyOf(known)) {
+    cluster.lastWaiter = cluster.lastJoined = known;
+    cluster.lastJoined.join(cluster.passed);
+  }
+  known = cluster.lastJoined;
 }
 
 void Grid::leaveCluster(Thread &thread) {

@@ -166,6 +166,10 @@ struct Cluster {
   uint64_t numBarriers = 0;
   /// What threads have released for the next barrier, and for the last.
   Clock arriving, passed;
+  /// Most threads have copies of one clock, and joining it costs as much as the
+  /// cluster is large. So these are the clocks of the last thread to arrive and
+  /// the last to wait, and the latter joined with `passed`.
+  Clock lastBrought, lastWaiter, lastJoined;
   /// A thread that misses the next barrier, and one that missed the last.
   std::optional<uint64_t> exited, missedLast;
 };

@@ -73,7 +73,7 @@ static bool happensBefore(const Access &access, const Thread &thread) {
   return Races::includes(known.clock, access);
 }
 
-Clock Races::release(Thread &thread) {
+Clock Races::releaseOwn(Thread &thread) {
   uint64_t number = thread.getNumber();
   Clock own(getThreadKey(number), ++thread.block->time);
   own.join({getWarpKey(number), thread.getWarp().syncTime});
@@ -81,6 +81,11 @@ Clock Races::release(Thread &thread) {
   if (thread.knowledge.more)
     for (auto [lane, time] : llvm::enumerate(thread.knowledge.more->lanes))
       own.join({getThreadKey(number - thread.getLane() + lane), time});
+  return own;
+}
+
+Clock Races::release(Thread &thread) {
+  Clock own = releaseOwn(thread);
   own.join(thread.knowledge.clock);
   return own;
 }

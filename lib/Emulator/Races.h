@@ -64,6 +64,8 @@ public:
 
   /// All that happens before the thread's next access, to hand to others.
   static Clock release(Thread &thread);
+  /// The same, less what is in the thread's own clock.
+  static Clock releaseOwn(Thread &thread);
   static bool includes(const Clock &clock, const Access &access);
 
 private:
