@@ -63,17 +63,21 @@ gpu.module @two_in_a_loop_protect_each_other {
 
 // -----
 
-// CHECK-LABEL: @cluster_writes_to_each_block_between_two_syncs
-// CHECK: nvvm.cluster.wait
+// CHECK-LABEL: @cluster_meets_once_and_syncs_after_each_write
+// CHECK: nvvm.cluster.arrive.relaxed
 // CHECK-COUNT-2: nvvm.mapa
-// CHECK: nvvm.cluster.wait
+// CHECK: nvvm.cluster.arrive{{$}}
+// CHECK-NOT: nvvm.cluster.arrive
+// CHECK-COUNT-2: nvvm.mapa
+// CHECK: nvvm.cluster.arrive{{$}}
 // CHECK-NOT: nvvm.mapa
 // CHECK: gpu.return
-gpu.module @cluster_writes_to_each_block_between_two_syncs {
+gpu.module @cluster_meets_once_and_syncs_after_each_write {
   gpu.func @k(%v: f32) kernel
       attributes {known_block_size = array<i32: 64, 1, 1>,
                   known_cluster_size = array<i32: 2, 1, 1>} {
     %r = warp.reduce add %v {warp.group = #warp.group<threads = 64, blocks = 2>} : f32
+    %s = warp.reduce add %r {warp.group = #warp.group<threads = 64, blocks = 2>} : f32
     gpu.return
   }
 }

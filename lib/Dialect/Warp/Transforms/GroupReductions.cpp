@@ -24,6 +24,7 @@
 
 #include "Scratch.h"
 #include "SplitGroups.h"
+#include "Steps.h"
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -115,6 +116,9 @@ private:
     Int ownPart, isFirstThread, isLastThread, valid;
   };
 
+  /// Shows the warps each other's totals if the block `exchanges` any, and
+  /// makes it safe to write to the cluster's other blocks.
+  void syncBlock(bool exchanges);
   SmallVector<Summary> exchange(const Level &level, const Segment &own);
   Segment merge(const Level &level, const Segment &own);
 };
@@ -152,6 +156,17 @@ Value GroupReduction::orIdentity(const Partial &partial) {
                               combiner.getIdentity(builder, type));
 }
 
+void GroupReduction::syncBlock(bool exchanges) {
+  // The other blocks must be done with the last run of the op. If there is
+  // none, they need only have started.
+  if (cluster && !runsInOrder(op))
+    return cluster->sync();
+  if (exchanges)
+    block.sync();
+  if (cluster && splitter.metCluster.insert(op->getBlock()).second)
+    cluster->meet();
+}
+
 SmallVector<Summary> GroupReduction::exchange(const Level &level,
                                               const Segment &own) {
   // A record is the value, and with segments two flags. The first thread of a
@@ -180,12 +195,10 @@ SmallVector<Summary> GroupReduction::exchange(const Level &level,
   write(level.isFirstThread, 0, own.reachesLast, head);
   if (isSegmented)
     write(level.isLastThread, 1, own.total.isAny, tail);
-  // A cluster's sync also shows that the other blocks have started, and are
-  // done with the last run of the op.
-  if (cluster)
+  if (level.isCluster)
     cluster->sync();
   else
-    block.sync();
+    syncBlock(/*exchanges=*/true);
 
   auto read = [&](int64_t record, Int &low, Int &high) {
     SmallVector<Int> all;
@@ -212,8 +225,7 @@ SmallVector<Summary> GroupReduction::exchange(const Level &level,
 
 Segment GroupReduction::merge(const Level &level, const Segment &own) {
   if (level.numParts == 1) {
-    if (cluster)
-      cluster->sync();
+    syncBlock(/*exchanges=*/false);
     return own;
   }
   Segment merged = own;

@@ -48,6 +48,8 @@ public:
   void split(ArrayRef<Transpose> transposes);
 
   FunctionOpInterface function;
+  /// The blocks of the IR in which an op so far has met the whole cluster.
+  DenseSet<Block *> metCluster;
 
 private:
   SymbolTable &symbols;

@@ -44,6 +44,11 @@ void ThreadCluster::sync() const {
   NVVM::ClusterWaitOp::create(builder, UnitAttr());
 }
 
+void ThreadCluster::meet() const {
+  NVVM::ClusterArriveRelaxedOp::create(builder, UnitAttr());
+  NVVM::ClusterWaitOp::create(builder, UnitAttr());
+}
+
 void ThreadCluster::writeTo(Int block, Value memref, Int position,
                             Value word) const {
   using Space = NVVM::NVVMMemorySpace;
