@@ -18,6 +18,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "gmem/Analysis/Continuity.h"
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Transforms/Passes.h"
@@ -64,17 +65,12 @@ static bool onlyPicks(Operation *op) {
 
 /// Whether a small error in an op's operands makes only a small one after it.
 static bool isContinuous(Operation *op) {
-  using namespace arith;
-  if (isa<math::MathDialect>(op->getDialect()))
-    return isa<FloatType>(getElementTypeOrSelf(op->getResult(0))) &&
-           !isa<math::FloorOp, math::CeilOp, math::TruncOp, math::RoundOp,
-                math::RoundEvenOp>(op);
-  return isConversion(op) || onlyPicks(op) ||
-         isa<AddFOp, SubFOp, MulFOp, DivFOp, NegFOp, MaxNumFOp, MinNumFOp,
-             MaximumFOp, MinimumFOp, SelectOp, TruncFOp, vector::BroadcastOp,
-             vector::ExtractOp, vector::InsertOp, vector::ShuffleOp,
-             vector::FromElementsOp, warp::ShuffleOp, warp::ReduceOp,
-             warp::ScanOp, warp::ExchangeOp, gpu::AllReduceOp>(op);
+  return gmem::isContinuousArithmetic(op) || isConversion(op) ||
+         onlyPicks(op) ||
+         isa<vector::BroadcastOp, vector::ExtractOp, vector::InsertOp,
+             vector::ShuffleOp, vector::FromElementsOp, warp::ShuffleOp,
+             warp::ReduceOp, warp::ScanOp, warp::ExchangeOp, gpu::AllReduceOp>(
+             op);
 }
 
 /// Whether `value` is a constant that would overflow or underflow in f32.
