@@ -10,6 +10,7 @@ gmem_add_library(GMemDialect
 gmem_add_library(GMemWarpDialect
   Warp/IR/BlockOps.cpp
   Warp/IR/Canonicalize.cpp
+  Warp/IR/RowOps.cpp
   Warp/IR/TileLayout.cpp
   Warp/IR/WarpDialect.cpp
   Warp/IR/WarpOps.cpp

@@ -272,7 +272,7 @@ static void printKind(OpAsmPrinter &printer, Operation *, KindAttr attr) {
     printer << stringifyKind(attr.getValue()) << ' ';
 }
 
-static LogicalResult verifyKind(Operation *op, Kind kind, Type type) {
+LogicalResult warp::verifyKind(Operation *op, Kind kind, Type type) {
   Type element = isa<VectorType>(type) ? getElementTypeOrSelf(type) : type;
   bool isFloat = isa<FloatType>(element);
   if (isFloat && element.getIntOrFloatBitWidth() < 16)

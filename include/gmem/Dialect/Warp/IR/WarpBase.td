@@ -50,6 +50,8 @@ def Warp_Dialect : Dialect {
     /// Marks a function in which `-warp-synchronize` has placed its syncs.
     static constexpr ::llvm::StringLiteral kSynchronizedAttrName =
         "warp.synchronized";
+    /// A `RowLaunchAttr` on a kernel that has a `warp.rows`.
+    static constexpr ::llvm::StringLiteral kLaunchAttrName = "warp.launch";
   }];
 }
 
@@ -160,6 +162,46 @@ def Warp_ScratchAttr : AttrDef<Warp_Dialect, "Scratch"> {
   }];
   let parameters = (ins "::mlir::FlatSymbolRefAttr":$buffer, "unsigned":$offset,
                         "unsigned":$bytes_per_thread);
+  let assemblyFormat = "`<` struct(params) `>`";
+}
+
+def Warp_MappingKind : Warp_Enum<"MappingKind", "way of holding a row", [
+  I32EnumCase<"Staged", 0, "staged">, I32EnumCase<"Registers", 1, "registers">,
+  I32EnumCase<"Shared", 2, "shared">, I32EnumCase<"Passes", 3, "passes">,
+  I32EnumCase<"Split", 4, "split">]>;
+
+def Warp_MappingAttr : AttrDef<Warp_Dialect, "Mapping"> {
+  let mnemonic = "mapping";
+  let summary = "Which threads hold a row, and where";
+  let description = [{
+    What `-warp-plan-rows` decides. A block of `threads` takes `rows` rows, and
+    `lanes` of its threads share each. A row is cut into up to `blocks` parts,
+    each for a block of its own; 0 sets no limit. A thread holds up to `items`
+    elements of a row at a time. [Rows](../rows.md#mappings) explains the kinds.
+  }];
+  let parameters = (ins EnumParameter<Warp_MappingKind>:$kind,
+    "unsigned":$threads, "unsigned":$lanes, "unsigned":$items,
+    DefaultValuedParameter<"unsigned", "1">:$rows,
+    DefaultValuedParameter<"unsigned", "1">:$blocks);
+  let assemblyFormat = "`<` $kind `,` struct($threads, $lanes, $items, $rows, $blocks) `>`";
+  let genVerifyDecl = 1;
+}
+
+def Warp_RowLaunchAttr : AttrDef<Warp_Dialect, "RowLaunch"> {
+  let mnemonic = "row_launch";
+  let summary = "How to launch the kernel of a `warp.rows`";
+  let description = [{
+    Blocks have `threads` threads, in clusters of `cluster`. For M rows of N
+    elements, the grid has `ceil(M / rows)` times P blocks along x. P is
+    `ceil(N / span)`, but at least `cluster` and at most `parts`.
+
+    The kernel runs `launches` times on one stream, with its `phase` counting
+    from 0. Its workspace needs `workspace` elements for each row, with any
+    contents.
+  }];
+  let parameters = (ins "unsigned":$threads, "unsigned":$cluster,
+    "unsigned":$rows, "unsigned":$span, "unsigned":$parts,
+    "unsigned":$launches, "unsigned":$workspace);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -7,7 +7,7 @@
 #ifndef GMEM_DIALECT_WARP_IR_WARPBLOCKOPS_TD
 #define GMEM_DIALECT_WARP_IR_WARPBLOCKOPS_TD
 
-// This is the last part of WarpOps.td.
+// This is a part of WarpOps.td.
 
 class Warp_2DOp<string mnemonic, string value, dag own, list<Trait> traits = []>
     : Op<Warp_Dialect, mnemonic, traits # [

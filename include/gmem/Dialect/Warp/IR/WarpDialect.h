@@ -43,6 +43,12 @@ unsigned countThreads(Operation *op, uint64_t width);
 /// What `warp.wait` gives for a `StagedType`.
 Type getStagedViewType(Type staged);
 
+/// Refuses a `kind` that cannot combine values of `type`.
+LogicalResult verifyKind(Operation *op, Kind kind, Type type);
+
+/// Whether `op` looks along the row of its `warp.rows`.
+bool isRowOp(Operation *op);
+
 /// Whether a `warp` op is one instruction, as `-warp-expand` leaves them.
 bool isOneInstruction(Operation *op);
 

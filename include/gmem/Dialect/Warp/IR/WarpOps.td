@@ -499,5 +499,6 @@ def Warp_SyncOp : Op<Warp_Dialect, "sync", [MemoryEffects<[MemRead, MemWrite]>]>
 }
 
 include "gmem/Dialect/Warp/IR/WarpBlockOps.td"
+include "gmem/Dialect/Warp/IR/WarpRowOps.td"
 
 #endif // GMEM_DIALECT_WARP_IR_WARPOPS_TD
