@@ -43,13 +43,21 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Combiner.cpp
   Warp/Transforms/Exchange.cpp
   Warp/Transforms/Expand.cpp
+  Warp/Transforms/ExpandRows.cpp
   Warp/Transforms/GroupReductions.cpp
   Warp/Transforms/Layouts2D.cpp
   Warp/Transforms/Packing.cpp
   Warp/Transforms/Plan.cpp
+  Warp/Transforms/PlanRows.cpp
   Warp/Transforms/RealignStores.cpp
   Warp/Transforms/Reductions.cpp
+  Warp/Transforms/RowAccess.cpp
+  Warp/Transforms/RowBuilder.cpp
+  Warp/Transforms/RowFunction.cpp
+  Warp/Transforms/RowPlan.cpp
   Warp/Transforms/Scratch.cpp
+  Warp/Transforms/ShortRows.cpp
+  Warp/Transforms/SimplifyRows.cpp
   Warp/Transforms/SplitGroups.cpp
   Warp/Transforms/Stage.cpp
   Warp/Transforms/StageSlots.cpp

@@ -47,10 +47,17 @@ static void addCleanup(OpPassManager &pm) {
   pm.addPass(createCSEPass());
 }
 
+void gmem::buildPreparationPipeline(OpPassManager &pm,
+                                    const PipelineOptions &options) {
+  pm.addPass(warp::createWarpPlanRowsPass({options.chip}));
+  pm.addPass(createGMemPreparePass({options.chip, options.features}));
+}
+
 void gmem::buildLegalizationPipeline(OpPassManager &pm,
                                      const PipelineOptions &options) {
-  pm.addPass(createGMemPreparePass({options.chip, options.features}));
+  buildPreparationPipeline(pm, options);
   OpPassManager &device = pm.nest<gpu::GPUModuleOp>();
+  device.addPass(warp::createWarpExpandRowsPass());
   device.addPass(createGMemResolveInlinePtxPass({isForEmulator(options)}));
   device.addPass(createGMemNarrowFloatsPass());
   device.addPass(createGMemDefineArithmeticPass());

@@ -144,3 +144,17 @@ void gmem::buildIf(Int condition, function_ref<void()> ifTrue) {
   builder.setInsertionPoint(op.thenYield());
   ifTrue();
 }
+
+void gmem::buildIfElse(Int condition, function_ref<void()> ifTrue,
+                       function_ref<void()> ifFalse) {
+  if (condition.getConstant())
+    return condition.isTrue() ? ifTrue() : ifFalse();
+  ImplicitLocOpBuilder &builder = condition.getBuilder();
+  auto op =
+      scf::IfOp::create(builder, condition.get(), /*withElseRegion=*/true);
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(op.thenYield());
+  ifTrue();
+  builder.setInsertionPoint(op.elseYield());
+  ifFalse();
+}

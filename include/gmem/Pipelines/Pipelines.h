@@ -49,7 +49,12 @@ FailureOr<PipelineOptions> parsePipelineOptions(StringRef text,
 llvm::Error fitToDevice(PipelineOptions &options, StringRef chip,
                         unsigned ptxVersion, bool loadsCubins);
 
-/// Adds the passes that leave only one-instruction `gmem` and `warp` ops.
+/// Adds the passes after which every kernel is a `gpu.func` with its chip.
+void buildPreparationPipeline(OpPassManager &pm,
+                              const PipelineOptions &options);
+
+/// Adds those and the passes that leave only one-instruction `gmem` and `warp`
+/// ops.
 void buildLegalizationPipeline(OpPassManager &pm,
                                const PipelineOptions &options);
 

@@ -105,6 +105,10 @@ SmallVector<Int> buildIf(Int condition, function_ref<SmallVector<Int>()> ifTrue,
 /// The same, without results or an else branch.
 void buildIf(Int condition, function_ref<void()> ifTrue);
 
+/// The same with an else branch.
+void buildIfElse(Int condition, function_ref<void()> ifTrue,
+                 function_ref<void()> ifFalse);
+
 } // namespace mlir::gmem
 
 #endif // GMEM_SUPPORT_INT_H

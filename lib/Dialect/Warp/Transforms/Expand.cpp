@@ -12,6 +12,7 @@
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
 #include "llvm/ADT/TypeSwitch.h"
 
 namespace mlir::warp {
@@ -92,7 +93,7 @@ static SmallVector<Value> expandOne(Operation *op, const gmem::Chip &chip,
 /// Runs the steps before this one, unless they have been run.
 static LogicalResult decide(FunctionOpInterface function,
                             SymbolTableCollection &symbols) {
-  if (failed(splitGroups(function, symbols)))
+  if (failed(expandRows(function)) || failed(splitGroups(function, symbols)))
     return failure();
   auto isDecided = [](TileOpInterface op) {
     return WalkResult(

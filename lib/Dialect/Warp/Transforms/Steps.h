@@ -18,6 +18,9 @@
 
 namespace mlir::warp {
 
+/// Turns a kernel's `warp.rows` into accesses, staged copies and collectives.
+LogicalResult expandRows(FunctionOpInterface function);
+
 /// Leaves of what blocks and clusters do only their 1-D tiles and exchanges.
 LogicalResult splitGroups(FunctionOpInterface function,
                           SymbolTableCollection &symbols);

@@ -13,7 +13,72 @@ defvar Warp_PlanDialects = ["arith::ArithDialect", "gmem::GMemDialect",
                             "gpu::GPUDialect", "memref::MemRefDialect"];
 defvar Warp_ExpandDialects = Warp_PlanDialects # [
   "LLVM::LLVMDialect", "NVVM::NVVMDialect", "scf::SCFDialect",
-  "vector::VectorDialect"];
+  "ub::UBDialect", "vector::VectorDialect"];
+
+def WarpPlanRowsPass : Pass<"warp-plan-rows"> {
+  let summary = "Decide which threads hold each row";
+  let description = [{
+    Gives each `warp.rows` a [mapping](../rows.md#mappings), and keeps one that is
+    already there. In a kernel, the kernel gets the launch that goes with it. In
+    host code the op is put in a `gpu.launch`, or in several if its length is known
+    only at run time.
+
+    ```mlir
+    gpu.func @k(%x: memref<?x1000xf32>, %y: memref<?xf32>) kernel {
+      warp.rows ins(%x : memref<?x1000xf32>) outs(%y : memref<?xf32>) {
+      ^bb0(%v: f32):
+        %sum = warp.row_reduce add %v : f32
+        warp.row_yield %sum : f32
+      }
+      gpu.return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    gpu.func @k(...) kernel attributes {known_block_size = array<i32: 64, 1, 1>,
+        warp.launch = #warp.row_launch<threads = 64, cluster = 1, rows = 1, ...>} {
+      warp.rows ... attributes {
+          mapping = #warp.mapping<registers, threads = 64, lanes = 64, items = 16>}
+    ```
+  }];
+  let options = [
+    Option<"chip", "chip", "std::string", "",
+           "The chip; by default the module's, or sm_90">];
+  let dependentDialects = Warp_PlanDialects # ["scf::SCFDialect", "ub::UBDialect"];
+}
+
+def WarpExpandRowsPass : Pass<"warp-expand-rows"> {
+  let summary = "Build the kernel of each warp.rows";
+  let description = [{
+    Carries out what `-warp-plan-rows` has decided for a kernel, and decides it
+    first if that pass has not run. It leaves accesses, staged copies, tiles, and
+    the reductions and scans of warps, blocks and clusters.
+
+    ```mlir
+    gpu.func @k(%x: memref<?x1000xf32>, %y: memref<?xf32>) kernel {
+      warp.rows ins(%x : memref<?x1000xf32>) outs(%y : memref<?xf32>) {
+      ^bb0(%v: f32):
+        %sum = warp.row_reduce add %v : f32
+        warp.row_yield %sum : f32
+      }
+      gpu.return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %run = gmem.load %x[%row, %at] {alignment = 16 : i64} ...
+    %edge = gmem.load %x[%row, %position] if %is_there : memref<?x1000xf32>, f32
+    %sum = warp.reduce add %own {warp.group = #warp.group<threads = 64>} : f32
+    scf.if %is_first {
+      gmem.store %sum, %y[%row] ...
+    ```
+  }];
+  let dependentDialects = Warp_ExpandDialects;
+}
 
 def WarpSplitGroupsPass : Pass<"warp-split-groups"> {
   let summary = "Build the work of blocks and clusters from that of warps";

@@ -1,0 +1,354 @@
+//===- ExpandRows.cpp - Builds the kernel of a warp.rows ------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+//
+// This file finds each team's row, or its part of one, and says where that is
+// kept. RowBuilder.cpp then builds the region for it.
+//
+//   registers, 2 teams a block      shared, passes or split, 3 blocks a row
+//
+//   row 0   block 0, team 0         row 0   | block 0 | block 1 | block 2 |
+//   row 1   block 0, team 1         row 1   | block 3 | block 4 | block 5 |
+//   row 2   block 1, team 0
+//
+// If the region is elementwise and the rows turn out to lie end to end, the
+// same blocks take them as one long row instead.
+//
+//===----------------------------------------------------------------------===//
+
+#include "RowKernel.h"
+
+#include "Packing.h"
+#include "Steps.h"
+#include "gmem/Dialect/Warp/Transforms/Passes.h"
+#include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/Dialect/UB/IR/UBOps.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
+
+namespace mlir::warp {
+#define GEN_PASS_DEF_WARPEXPANDROWSPASS
+#include "gmem/Dialect/Warp/Transforms/Passes.h.inc"
+} // namespace mlir::warp
+
+using namespace mlir;
+using namespace mlir::warp;
+
+static Int getSize(ImplicitLocOpBuilder &builder, Value memref, int64_t dim) {
+  return {builder, builder.createOrFold<memref::DimOp>(memref, dim)};
+}
+
+RowKernel::RowKernel(RowsOp op, RowLaunchAttr launch,
+                     ImplicitLocOpBuilder &builder)
+    : builder(builder), mapping(op.getMappingAttr()), launch(launch),
+      function(op,
+               /*hasParts=*/launch.getParts() > 1 || launch.getLaunches() > 1),
+      costs(function.getCosts()), numRows(function.countRows(builder)),
+      length(function.getLength(builder)),
+      block(builder, gpu::BlockIdOp::create(builder, gpu::Dimension::x)),
+      thread(Int(builder, gpu::ThreadIdOp::create(builder, gpu::Dimension::x))
+                 .toI32()) {}
+
+void RowKernel::expectSizes() const {
+  auto expect = [&](Int holds, StringRef what, Int given, Int wanted) {
+    if (!holds.isTrue())
+      gmem::ExpectOp::create(builder, holds.get(),
+                             ("'warp.rows' " + what).str(),
+                             ValueRange{given.toI64(), wanted.toI64()});
+  };
+  const RowBounds &bounds = costs.bounds;
+  expect(length >= bounds.minLength,
+         "has rows of {0}, but promises at least {1}", length,
+         length.like(bounds.minLength));
+  if (bounds.maxLength != RowBounds::kAny)
+    expect(length <= bounds.maxLength,
+           "has rows of {0}, but promises at most {1}", length,
+           length.like(bounds.maxLength));
+  if (bounds.maxRows != RowBounds::kAny)
+    expect(numRows <= bounds.maxRows, "has {0} rows, but promises at most {1}",
+           numRows, length.like(bounds.maxRows));
+  Int given(builder, gpu::GridDimOp::create(builder, gpu::Dimension::x));
+  Int needed = (numRows + (launch.getRows() - 1)) / launch.getRows() *
+               countParts(launch, length);
+  expect(given == needed, "is launched with {0} blocks, but needs {1}", given,
+         needed);
+
+  int64_t rank = function.op.getRank();
+  for (auto [i, memref] : llvm::enumerate(function.memrefs)) {
+    bool isInput = i < function.body.getNumArguments();
+    ArrayRef<int64_t> shape = memref.getType().getShape();
+    int64_t dim = isInput ? rank - memref.getType().getRank() : 0;
+    for (int64_t own = 0; own < memref.getType().getRank(); ++own, ++dim) {
+      bool isLast = dim + 1 == rank;
+      if (isLast ? !function.isRow[i] : isInput && shape[own] == 1)
+        continue;
+      Int size = getSize(builder, memref, own);
+      Int wanted =
+          isLast ? length : getSize(builder, function.memrefs.back(), dim);
+      expect(size == wanted, "has the sizes {0} and {1} in one dimension", size,
+             wanted);
+    }
+  }
+}
+
+RowPart RowKernel::getRow(Int row, Int isRow) const {
+  int64_t rank = function.op.getRank();
+  Int zero = row.like(0);
+  SmallVector<Value> at(rank, zero);
+  for (int64_t dim = rank - 2; dim > 0; --dim) {
+    // Where the caller could merge the dimensions, this saves the division.
+    Int size = getSize(builder, function.memrefs.back(), dim);
+    Int rest = gmem::buildIf(
+        row < size, [&] { return SmallVector<Int>{zero}; },
+        [&] { return SmallVector<Int>{row / size}; })[0];
+    at[dim] = row - rest * size;
+    row = rest;
+  }
+  if (rank > 1)
+    at.front() = row;
+
+  constexpr int64_t kLongestNarrow = int64_t{1} << 30;
+  Int count =
+      costs.bounds.maxLength <= kLongestNarrow ? length.toI32() : length;
+  RowPart part{{},
+               isRow,
+               length,
+               zero,
+               count,
+               costs.bounds.minLength,
+               Int::i1(builder, true)};
+  for (auto [i, memref] : llvm::enumerate(function.memrefs)) {
+    ArrayRef<int64_t> shape = memref.getType().getShape();
+    SmallVector<Value> own(i < function.body.getNumArguments()
+                               ? ArrayRef(at).take_back(shape.size())
+                               : ArrayRef(at).take_front(shape.size()));
+    for (auto [index, size] : llvm::zip(own, shape))
+      if (size == 1)
+        index = zero;
+    part.memory.push_back({memref, own});
+  }
+  return part;
+}
+
+RowPart RowKernel::getPart(Int row, Int number, Int parts) const {
+  RowPart part = getRow(row, Int::i1(builder, true));
+  if (parts.getConstant() == 1)
+    return part;
+  int64_t unit = int64_t{kPartRuns} * function.run;
+  Int each = ((length + parts - 1) / parts + (unit - 1)) & -unit;
+  part.begin = (number * each).min(length);
+  part.count = (length - part.begin).min(each).sext(part.count.getType());
+  part.least = 0;
+  part.isFirst = number == 0;
+  for (auto [memory, isRow] : llvm::zip(part.memory, function.isRow))
+    if (isRow)
+      memory.indices = memory.locate(part.begin);
+  return part;
+}
+
+Int RowKernel::areRowsContiguous() const {
+  Int all = Int::i1(builder, true);
+  for (auto [i, memref] : llvm::enumerate(function.memrefs)) {
+    if (!function.isFull(i))
+      continue;
+    auto layout = memref::ExtractStridedMetadataOp::create(builder, memref);
+    Int inner = length;
+    for (int64_t dim = memref.getType().getRank() - 2; dim >= 0; --dim) {
+      Int size = getSize(builder, memref, dim);
+      all = all &
+            ((size == 1) | (Int(builder, layout.getStrides()[dim]) == inner));
+      inner = inner * size;
+    }
+  }
+  return all;
+}
+
+RowMemory RowKernel::flatten(size_t memref, Int first) const {
+  TypedValue<MemRefType> source = function.memrefs[memref];
+  auto layout = memref::ExtractStridedMetadataOp::create(builder, source);
+  auto view = memref::ReinterpretCastOp::create(
+      builder, source, layout.getConstifiedMixedOffset(),
+      ArrayRef<OpFoldResult>{getAsOpFoldResult(numRows * length)},
+      ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
+  return {view.getResult(), {first}};
+}
+
+Value RowKernel::stage(const RowMemory &source, int64_t size, Int count) const {
+  return StageOp::create(
+      builder, builder.getType<StagedType>(size, source.getElementType()),
+      source.base, source.indices, count.toIndex().get());
+}
+
+RowMemory RowKernel::wait(Value staged) const {
+  return {WaitOp::create(builder, staged).getResult(), {length.like(0)}};
+}
+
+void RowKernel::buildFlat(int64_t capacity) {
+  Team team{mapping.getThreads(), thread};
+  capacity = llvm::alignTo(capacity, uint64_t{team.lanes} * function.run);
+  RowPart part = getRow(block.like(0), Int::i1(builder, true));
+  Int first = block * capacity;
+  part.count = (numRows * length - first).clamp(0, capacity).toI32();
+  part.least = 0;
+  for (auto [i, memory] : llvm::enumerate(part.memory))
+    if (function.isRow[i])
+      memory = flatten(i, first);
+  gmem::buildIf(part.count > 0, [&] {
+    RowBuilder row(function, team, capacity / team.lanes);
+    row.hold(part);
+    row.start(part);
+    row.finish();
+  });
+}
+
+/// Each launch does one level. It first combines the results that the row's
+/// blocks have left in the workspace for each earlier level.
+void RowKernel::buildSplit(RowBuilder &row, Int rowNumber, Int number,
+                           Int parts) {
+  OpBuilder::InsertionGuard guard(builder);
+  Value workspace = function.op.getWorkspace();
+  Int phase(builder, function.op.getPhase());
+  Int rank = thread.toIndex();
+  Int start = rowNumber * launch.getWorkspace();
+  int64_t step = int64_t{mapping.getBlocks()} * kPartialWords;
+  auto getType = [&](ArrayRef<Int> words) {
+    return VectorType::get(llvm::size(words), builder.getI32Type());
+  };
+  for (auto [level, ops] : llvm::enumerate(function.levels)) {
+    row.prepare(level);
+    auto branch = scf::IfOp::create(
+        builder, (phase == static_cast<int64_t>(level)).get(), true);
+    builder.setInsertionPoint(branch.thenYield());
+    Int at = start + number * kPartialWords;
+    for (Value total : row.combine(level, row.gather(level))) {
+      SmallVector<Int> words = packBits(builder, total);
+      gmem::StoreOp::create(builder,
+                            gmem::fromElements(builder, getType(words), words),
+                            workspace, at.get(), gmem::Guards{rank == 0});
+      at = at + step;
+    }
+
+    builder.setInsertionPoint(branch.elseYield());
+    SmallVector<Value> shares;
+    for (Operation *op : ops) {
+      Value neutral = row.getNeutral(op);
+      SmallVector<Int> words = packBits(builder, neutral);
+      Value loaded = gmem::LoadOp::create(
+          builder, getType(words), workspace,
+          (start + rank * kPartialWords).get(),
+          gmem::Guards{rank < (isa<RowScanOp>(op) ? number : parts)},
+          gmem::fromElements(builder, getType(words), words));
+      shares.push_back(
+          unpackBits(gmem::getElements(builder, loaded), neutral.getType()));
+      start = start + step;
+    }
+    row.accept(level, row.combine(level, shares));
+  }
+  gmem::buildIf(phase == llvm::size(function.levels), [&] {
+    row.prepare(function.levels.size());
+    row.storeResults();
+  });
+}
+
+void RowKernel::buildMapping() {
+  MappingKind kind = mapping.getKind();
+  if (kind == MappingKind::Staged)
+    return buildShortRows();
+  unsigned lanes = mapping.getLanes();
+  bool isBlock = lanes == mapping.getThreads();
+  RowBuilder row(function, {lanes, isBlock ? thread : thread % lanes},
+                 mapping.getItems());
+  Int parts = countParts(launch, length);
+  Int rowNumber = block / parts;
+  Int number = block - rowNumber * parts;
+  if (!isBlock)
+    rowNumber = block * mapping.getRows() + (thread / lanes).toIndex();
+  RowPart part = isBlock ? getPart(rowNumber, number, parts)
+                         : getRow(rowNumber, rowNumber < numRows);
+
+  if (kind == MappingKind::Registers || !mapping.getBlocks()) {
+    part.count = part.count.toI32();
+    row.hold(part);
+    row.start(part);
+    // A few rows wait for each load, and need no registers for other blocks.
+    if (!costs.levels || costs.bounds.maxRows <= RowBounds::kFewRows)
+      row.loadCommon(part);
+  } else if (kind == MappingKind::Shared) {
+    SmallVector<std::pair<unsigned, Value>> copies;
+    for (BlockArgument input : function.findRowsRead(function.getAllRoots()))
+      if (unsigned i = input.getArgNumber(); function.isFull(i))
+        copies.emplace_back(i, stage(part.memory[i],
+                                     getPartLength(costs, mapping.getBlocks()),
+                                     part.count));
+    row.start(part);
+    for (auto [i, copy] : copies)
+      part.memory[i] = wait(copy);
+    row.start(part);
+  } else {
+    row.start(part);
+  }
+  if (kind == MappingKind::Split && costs.levels)
+    buildSplit(row, rowNumber, number, parts);
+  else
+    row.finish(launch.getCluster());
+}
+
+void RowKernel::build() {
+  expectSizes();
+  MappingKind kind = mapping.getKind();
+  bool isHeld = kind == MappingKind::Staged || kind == MappingKind::Registers ||
+                !mapping.getBlocks();
+  bool canFlatten =
+      isHeld && function.isElementwise && function.op.getRank() > 1;
+  for (auto [i, memref] : llvm::enumerate(function.memrefs))
+    canFlatten &= function.isFull(i) || (i < function.body.getNumArguments() &&
+                                         !memref.getType().getRank());
+  gmem::buildIfElse(
+      canFlatten ? areRowsContiguous() : Int::i1(builder, false),
+      [&] {
+        buildFlat(mapping.getRows() * (kind == MappingKind::Staged
+                                           ? getPartLength(costs, 1)
+                                           : launch.getSpan()));
+      },
+      [&] {
+        isKnownApart = canFlatten;
+        buildMapping();
+      });
+}
+
+LogicalResult warp::expandRows(FunctionOpInterface function) {
+  SmallVector<RowsOp> ops;
+  function.walk([&](RowsOp op) { ops.push_back(op); });
+  for (RowsOp op : ops) {
+    FailureOr<gmem::Chip> chip = gmem::Chip::of(op);
+    if (failed(chip))
+      return failure();
+    FailureOr<RowLaunchAttr> launch = planRowKernel(op, *chip);
+    if (failed(launch))
+      return failure();
+    ImplicitLocOpBuilder builder(op.getLoc(), op);
+    RowKernel(op, *launch, builder).build();
+    op.erase();
+    function->removeAttr(WarpDialect::kLaunchAttrName);
+  }
+  return success();
+}
+
+namespace {
+struct ExpandRowsPass : warp::impl::WarpExpandRowsPassBase<ExpandRowsPass> {
+  /// Shared memory is declared beside the function that uses it.
+  bool canScheduleOn(RegisteredOperationName name) const override {
+    return name.hasTrait<OpTrait::SymbolTable>();
+  }
+
+  void runOnOperation() override {
+    for (FunctionOpInterface function : getFunctions(getOperation()))
+      if (failed(expandRows(function)))
+        return signalPassFailure();
+  }
+};
+} // namespace

@@ -1,0 +1,66 @@
+//===- RowKernel.h - The kernel of a warp.rows ----------------------------===//
+//
+// SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+//
+//===----------------------------------------------------------------------===//
+
+#ifndef GMEM_DIALECT_WARP_TRANSFORMS_ROWKERNEL_H
+#define GMEM_DIALECT_WARP_TRANSFORMS_ROWKERNEL_H
+
+#include "RowBuilder.h"
+
+namespace mlir::warp {
+
+/// Builds what a block does for a planned `warp.rows`. Sizes and the numbers of
+/// rows are `index`.
+class RowKernel {
+public:
+  RowKernel(RowsOp op, RowLaunchAttr launch, ImplicitLocOpBuilder &builder);
+
+  void build();
+
+private:
+  void expectSizes() const;
+  /// The whole of one row, in global memory.
+  RowPart getRow(Int row, Int isRow) const;
+  /// Part `number` of a row that is cut into `parts`.
+  RowPart getPart(Int row, Int number, Int parts) const;
+  /// Whether each row of the full memrefs starts where the last one ends.
+  Int areRowsContiguous() const;
+  /// All rows of such a memref as one.
+  RowMemory flatten(size_t memref, Int first) const;
+  /// Starts copying `count` elements, of at most `size`, to shared memory.
+  Value stage(const RowMemory &source, int64_t size, Int count) const;
+  RowMemory wait(Value staged) const;
+
+  void buildMapping();
+  void buildFlat(int64_t capacity);
+  void buildSplit(RowBuilder &row, Int rowNumber, Int number, Int parts);
+
+  // These are in ShortRows.cpp.
+
+  void buildShortRows();
+  void buildAligned(Int first, Int count);
+  void buildStaged(Int first, Int count);
+  /// Builds a loop in which the teams take the block's `count` rows. It calls
+  /// `beforeLoop` once, and `getPart` with a number below `count`, rounded up.
+  void buildTurns(Int first, Int count, function_ref<void()> beforeLoop,
+                  function_ref<RowPart(Int)> getPart);
+  void copyOut(const RowMemory &from, const RowMemory &to, Int count) const;
+  Int areRowsAligned() const;
+
+  ImplicitLocOpBuilder &builder;
+  MappingAttr mapping;
+  RowLaunchAttr launch;
+  RowFunction function;
+  RowCosts costs;
+  Int numRows, length, block;
+  /// The thread's number in its block, as an i32.
+  Int thread;
+  /// Whether what is being built runs only for rows that are not contiguous.
+  bool isKnownApart = false;
+};
+
+} // namespace mlir::warp
+
+#endif // GMEM_DIALECT_WARP_TRANSFORMS_ROWKERNEL_H
