@@ -13,6 +13,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #define GMEM_EXPORT __attribute__((visibility("default")))
 
@@ -27,7 +28,23 @@ typedef struct {
   unsigned registers, sharedBytes, spillStoreBytes, spillLoadBytes;
 } GMemResources;
 
+/// The fields of `#warp.row_launch`, which say how to launch the kernel of a
+/// `warp.rows`.
+typedef struct {
+  unsigned threads, cluster, rows, span, parts, launches, workspace;
+} GMemRowLaunch;
+
+/// What a `warp.rows` should promise. `INT64_MAX` sets no limit.
+typedef struct {
+  int64_t minLength, maxLength, maxRows;
+  bool wantsWorkspace;
+} GMemRowBounds;
+
 GMEM_EXPORT const char *gmemGetVersion(void);
+
+/// The bounds to compile a `warp.rows` for, so that it serves these sizes well.
+/// All sizes together give 40 different answers.
+GMEM_EXPORT GMemRowBounds gmemGetRowBounds(int64_t rows, int64_t length);
 
 /// The path of the ptxas in use, or null. It lives until the thread's next
 /// call.
@@ -57,6 +74,13 @@ GMEM_EXPORT size_t gmemResultGetNumKernels(const GMemResult *result);
 GMEM_EXPORT const char *gmemKernelGetName(const GMemResult *result,
                                           size_t kernel);
 GMEM_EXPORT GMemResources gmemKernelGetResources(const GMemResult *result,
+                                                 size_t kernel);
+
+/// The text of the kernel's `#warp.mapping`, and its launch. They are empty and
+/// zeros if it has no `warp.rows`.
+GMEM_EXPORT const char *gmemKernelGetRowMapping(const GMemResult *result,
+                                                size_t kernel);
+GMEM_EXPORT GMemRowLaunch gmemKernelGetRowLaunch(const GMemResult *result,
                                                  size_t kernel);
 
 /// The type of an argument in the source, such as "memref<?xf32>".

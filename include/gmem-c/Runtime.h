@@ -41,6 +41,9 @@ GMEM_EXPORT int gmemGetPointerDevice(uint64_t address);
 GMEM_EXPORT bool gmemOrderStreams(int device, uint64_t producer,
                                   uint64_t waiter);
 
+/// Returns once the work so far on `stream` is done.
+GMEM_EXPORT bool gmemWaitForStream(int device, uint64_t stream);
+
 /// Loads one kernel of an output of `gmemCompile` into a device's primary
 /// context.
 GMEM_EXPORT GMemKernel *gmemKernelLoad(const char *image, size_t size,

@@ -7,6 +7,7 @@
 #include "gmem-c/Compiler.h"
 
 #include "Guard.h"
+#include "gmem/Dialect/Warp/Transforms/RowPlan.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Pipelines/Registration.h"
 #include "gmem/Target/Nesting.h"
@@ -26,6 +27,8 @@ struct Kernel {
   std::string name;
   std::vector<std::string> arguments, parameters;
   GMemResources resources;
+  GMemRowLaunch rowLaunch;
+  std::string rowMapping;
 };
 } // namespace
 
@@ -42,16 +45,31 @@ static std::vector<std::string> print(ArrayRef<Type> types) {
   return texts;
 }
 
+/// What only the source of a kernel tells.
+static Kernel describe(gpu::GPUFuncOp source) {
+  Kernel kernel{};
+  kernel.arguments = print(source.getArgumentTypes());
+  if (auto launch = source->getAttrOfType<warp::RowLaunchAttr>(
+          warp::WarpDialect::kLaunchAttrName))
+    kernel.rowLaunch = {launch.getThreads(),  launch.getCluster(),
+                        launch.getRows(),     launch.getSpan(),
+                        launch.getParts(),    launch.getLaunches(),
+                        launch.getWorkspace()};
+  for (warp::RowsOp rows : source.getOps<warp::RowsOp>())
+    llvm::raw_string_ostream(kernel.rowMapping) << rows.getMappingAttr();
+  return kernel;
+}
+
 static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
                              GMemResult &result) {
   PassManager prepare(module.getContext());
   prepare.enableVerifier(false);
-  prepare.addPass(createGMemPreparePass({options.chip, options.features}));
+  buildPreparationPipeline(prepare, options);
   if (failed(prepare.run(module)))
     return failure();
-  llvm::StringMap<std::vector<std::string>> arguments;
+  llvm::StringMap<Kernel> sources;
   module.walk([&](gpu::GPUFuncOp kernel) {
-    arguments[kernel.getName()] = print(kernel.getArgumentTypes());
+    sources[kernel.getName()] = describe(kernel);
   });
 
   PassManager passes(module.getContext());
@@ -61,11 +79,12 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
   if (failed(passes.run(module)) || failed(verify(module)))
     return failure();
   module.walk([&](LLVM::LLVMFuncOp kernel) {
-    if (kernel->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
-      result.kernels.push_back({kernel.getName().str(),
-                                arguments.lookup(kernel.getName()),
-                                print(kernel.getArgumentTypes()),
-                                {}});
+    if (!kernel->hasAttr(gpu::GPUDialect::getKernelFuncAttrName()))
+      return;
+    Kernel &found =
+        result.kernels.emplace_back(sources.lookup(kernel.getName()));
+    found.name = kernel.getName();
+    found.parameters = print(kernel.getArgumentTypes());
   });
 
   FailureOr<OutputFormat> format = parseFormat(options.format, module.getLoc());
@@ -184,6 +203,22 @@ const char *gmemKernelGetName(const GMemResult *result, size_t kernel) {
 GMemResources gmemKernelGetResources(const GMemResult *result, size_t kernel) {
   const Kernel *found = find(result, kernel);
   return found ? found->resources : GMemResources{};
+}
+
+GMemRowLaunch gmemKernelGetRowLaunch(const GMemResult *result, size_t kernel) {
+  const Kernel *found = find(result, kernel);
+  return found ? found->rowLaunch : GMemRowLaunch{};
+}
+
+const char *gmemKernelGetRowMapping(const GMemResult *result, size_t kernel) {
+  const Kernel *found = find(result, kernel);
+  return found ? found->rowMapping.c_str() : nullptr;
+}
+
+GMemRowBounds gmemGetRowBounds(int64_t rows, int64_t length) {
+  auto bounds = warp::RowBounds::getVariant(rows, std::max<int64_t>(length, 0));
+  return {bounds.minLength, bounds.maxLength, bounds.maxRows,
+          bounds.wantsWorkspace()};
 }
 
 const char *gmemKernelGetArgumentType(const GMemResult *result, size_t kernel,

@@ -129,6 +129,15 @@ bool gmemOrderStreams(int device, uint64_t producer, uint64_t waiter) {
          check(inContext(context, order), "ordering two streams");
 }
 
+bool gmemWaitForStream(int device, uint64_t stream) {
+  auto wait = [&](const Driver &driver) {
+    return driver.cuStreamSynchronize(reinterpret_cast<Handle>(stream));
+  };
+  Handle context = nullptr;
+  return openDevice(device, context) &&
+         check(inContext(context, wait), "work on the GPU");
+}
+
 static bool loadForEmulator(GMemKernel &kernel, llvm::StringRef image) {
   bool isLoaded = false;
   if (std::optional<std::string> problem = runGuarded([&] {
