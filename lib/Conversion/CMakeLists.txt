@@ -12,6 +12,7 @@ gmem_add_library(GMemConversion
   KernelsToLLVM/Addresses.cpp
   KernelsToLLVM/Checks.cpp
   KernelsToLLVM/KernelsToLLVM.cpp
+  LinalgToWarp/LinalgToWarp.cpp
   NVVMToEmulator/AddChecks.cpp
   NVVMToEmulator/Arithmetic.cpp
   NVVMToEmulator/Blocks.cpp

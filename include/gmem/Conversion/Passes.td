@@ -50,6 +50,41 @@ def ConvertGPUToWarpPass : Pass<"convert-gpu-to-warp", "gpu::GPUModuleOp"> {
                            "vector::VectorDialect", "warp::WarpDialect"];
 }
 
+def ConvertLinalgToWarpPass : Pass<"convert-linalg-to-warp"> {
+  let summary = "Raise linalg ops that work on rows to warp.rows";
+  let description = [{
+    Rewrites `linalg.generic`, `linalg.reduce`, `linalg.softmax` and the named ops
+    in host code, if they [work on rows](../rows.md#from-linalg) of memrefs. Each
+    then runs on the GPU, so its memrefs must be where a kernel can reach them.
+    That is why no pipeline runs this pass unasked. A remark gives the reason for
+    each op that is left.
+
+    ```mlir
+    module {
+      func.func @f(%x: memref<?x?xf32>, %sums: memref<?xf32>) {
+        linalg.reduce { arith.addf } ins(%x : memref<?x?xf32>)
+            outs(%sums : memref<?xf32>) dimensions = [1]
+        return
+      }
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    %column = memref.reinterpret_cast %sums ... to memref<?x1xf32, strided<[1, 1]>>
+    warp.rows ins(%x, %column : ...) outs(%column : ...) {
+    ^bb0(%v: f32, %old: f32):
+      %sum = warp.row_reduce add %v : f32
+      %new = arith.addf %old, %sum : f32
+      warp.row_yield %new : f32
+    }
+    ```
+  }];
+  let dependentDialects = ["arith::ArithDialect", "math::MathDialect",
+                           "memref::MemRefDialect", "warp::WarpDialect"];
+}
+
 def ConvertVectorToGMemPass
     : Pass<"convert-vector-to-gmem", "gpu::GPUModuleOp"> {
   let summary = "Raise upstream accesses to the gmem dialect";
