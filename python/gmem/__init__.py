@@ -61,6 +61,7 @@ from .language.math import (
     sqrt,
     tanh,
 )
+from .language.rows import Row
 from .language.values import Value
 from .language.vectors import arange, full, vector, where, zeros
 from .language.words import dot_bytes, mulhi, philox, unpack_int4
@@ -68,6 +69,7 @@ from .runtime import arguments, cache, dlpack, kernel, library
 from .runtime.inline import inline_ptx
 from .runtime.kernel import Kernel, constexpr, jit
 from .runtime.library import Resources
+from .runtime.rows import RowFunction, rows
 
 __version__ = "0.1.0"
 
@@ -84,6 +86,8 @@ __all__ = [
     "Kernel",
     "LaunchError",
     "Resources",
+    "Row",
+    "RowFunction",
     "Value",
     "arange",
     "atomic",
@@ -138,6 +142,7 @@ __all__ = [
     "popcount",
     "prefetch",
     "rint",
+    "rows",
     "rsqrt",
     "scatter",
     "shared",

@@ -23,7 +23,8 @@ A `Count` is an operand, or for a 2-D tile a pair of them. These types stand for
 """
 #: Each group's title, the module whose docstring introduces it, and any others that add to it.
 GROUPS = {
-    "Kernels": ["runtime.kernel", "runtime.library", "errors"],
+    "Kernels": ["runtime.kernel", "runtime.function", "runtime.library", "errors"],
+    "Row functions": ["runtime.rows", "language.rows"],
     "Element types": ["language.dtypes"],
     "Values": ["language.values"],
     "Vectors": ["language.vectors"],
@@ -44,6 +45,8 @@ MEMBERS = {
     "DType": "itemsize limits",
     "Kernel": "mlir ptx resources report",
     "Order": "positions",
+    "Row": "size positions sum cumsum mean dot max min argmax argmin any all",
+    "RowFunction": "mlir mapping ptx resources report",
     "Staged": "wait",
     "Value": "T to bitcast broadcast replace reduce sum cumsum max min dot",
 }

@@ -8,7 +8,7 @@ from typing import Any
 
 from ..language.builder import Region, current
 from ..language.conversions import as_condition
-from ..language.values import Operand, Value
+from ..language.values import ROW, Operand, Value
 from .shapes import ABSENT, Same, Shape, flatten, get_mlir_types, is_same, join, open_all, rebuild
 from .state import (
     DONE,
@@ -51,7 +51,8 @@ def run_time_region() -> Iterator[Region]:
 def check_scalar(condition: Operand) -> Value:
     """The truth of a scalar."""
     if isinstance(condition, Value) and condition.length:
-        raise TypeError("a vector is neither true nor false; use &, | or gmem.where")
+        what = "a row" if condition.length == ROW else "a vector"
+        raise TypeError(f"{what} is neither true nor false; use &, | or gmem.where")
     return as_condition(condition)
 
 

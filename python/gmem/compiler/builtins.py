@@ -25,6 +25,7 @@ from ..language.conversions import (
     retag,
 )
 from ..language.dtypes import float64, int64, uint64
+from ..language.rows import Row
 from ..language.values import Value
 from .branches import check_scalar, choose
 from .loops import Range
@@ -162,8 +163,9 @@ def _print(*items: object, sep: str | None = None, end: str | None = None) -> No
             continue
         spec = "%g" if item.dtype.kind == "f" else "%llu" if item.dtype is uint64 else "%lld"
         wide = cast(item, float64 if item.dtype.kind == "f" else int64)
-        values += list(wide) if item.length else [wide]
-        texts.append(f"[{', '.join([spec] * item.length)}]" if item.length else spec)
+        length = None if isinstance(item, Row) else item.length
+        values += list(wide) if length else [wide]
+        texts.append(f"[{', '.join([spec] * length)}]" if length else spec)
     sep, end = (
         s.replace("%", "%%") for s in (" " if sep is None else sep, "\n" if end is None else end)
     )
@@ -177,7 +179,7 @@ BUILTINS: dict[str, Any] = {
     "all": lambda items: negate(_any(items, wanted=False)),
     "any": lambda items: _any(items),
     "isinstance": _is_instance,
-    "len": lambda x: x.shape[0] if isinstance(x, Array) else len(x),
+    "len": lambda x: x.shape[0] if isinstance(x, Array | Row) else len(x),
     "max": _extreme(max, operator.gt, maximum),
     "min": _extreme(min, operator.lt, minimum),
     "next": _next,

@@ -36,6 +36,11 @@ class Range:
             )
         return range(self.start, self.stop, self.step)
 
+    def is_short(self) -> bool:
+        """Whether it has a constant number of turns, and at most 32."""
+        bounds = (self.start, self.stop, self.step)
+        return not any(isinstance(n, Value) for n in bounds) and len(self.fix()) <= 32
+
     def __iter__(self) -> Iterator[int]:
         return iter(self.fix())
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from ..errors import CompileError
@@ -24,7 +25,7 @@ class Parameter(NamedTuple):
     kind: tuple[Any, ...]
 
 
-def _declare(symbol: str, parameter: Parameter) -> tuple[Any, str]:
+def declare(symbol: str, parameter: Parameter) -> tuple[Any, str]:
     """What a parameter is inside the kernel, and its declaration if it has one."""
     builder, (name, annotation, kind) = current(), parameter
     if kind[0] == "array":
@@ -50,6 +51,41 @@ def _declare(symbol: str, parameter: Parameter) -> tuple[Any, str]:
     return word.to(annotation), word.typed
 
 
+@contextmanager
+def open_body(builder: Builder, source: Source) -> Iterator[Region]:
+    """Traces into the outermost region of `source`."""
+    builder.statement = (source.filename, source.tree.lineno, source.tree.col_offset)
+    token = TRACE.set(Trace())
+    try:
+        with builder.activate(), builder.inside(Region()) as body:
+            yield body
+    finally:
+        TRACE.reset(token)
+
+
+def locate(source: Source) -> str:
+    """The MLIR location of a function's definition."""
+    return f"loc({quote(source.filename)}:{source.tree.lineno}:1)"
+
+
+def spell_module(
+    builder: Builder, source: Source, symbol: str, declarations: Iterable[str], body: Region
+) -> str:
+    """The module of a kernel that `builder` has traced."""
+    attributes = [] if builder.has_float64 else ["gmem.narrow_floats"]
+    if builder.threads:
+        attributes.append("known_block_size = array<i32: {}, {}, {}>".format(*builder.threads))
+    if builder.cluster > 1:
+        attributes.append(f"known_cluster_size = array<i32: {builder.cluster}, 1, 1>")
+    module = Region()
+    module.lines += builder.globals
+    module.lines.append(
+        f"gpu.func @{symbol}({', '.join(filter(None, declarations))}) kernel"
+        f" attributes {{{', '.join(attributes)}}} {{{body}}} {locate(source)}"
+    )
+    return f"gpu.module @kernels {{{module}}} {locate(source)}\n"
+
+
 def build_module(
     source: Source,
     symbol: str,
@@ -61,30 +97,13 @@ def build_module(
     cluster: int,
 ) -> tuple[str, set[str]]:
     """The MLIR text, and the arrays that the kernel stores to."""
-    builder, tree = Builder(threads, checks, index32), source.tree
-    builder.statement = (source.filename, tree.lineno, tree.col_offset)
+    builder = Builder(threads, checks, index32)
     builder.is_fast, builder.cluster = fastmath, cluster
-    location = f"loc({quote(source.filename)}:{tree.lineno}:1)"
-    token = TRACE.set(Trace())
-    try:
-        with builder.activate(), builder.inside(Region()) as body:
-            declared = {parameter.name: _declare(symbol, parameter) for parameter in parameters}
-            if trace(source, {name: item for name, (item, _) in declared.items()}) is not None:
-                place = f"{source.filename}:{tree.lineno}"
-                raise CompileError(f"{place}: a kernel cannot return a value; store it to an array")
-            body.lines.append("gpu.return")
-    finally:
-        TRACE.reset(token)
-    attributes = [] if builder.has_float64 else ["gmem.narrow_floats"]
-    if threads:
-        attributes.append("known_block_size = array<i32: {}, {}, {}>".format(*threads))
-    if cluster > 1:
-        attributes.append(f"known_cluster_size = array<i32: {cluster}, 1, 1>")
-    signature = ", ".join(text for _, text in declared.values() if text)
-    module = Region()
-    module.lines += builder.globals
-    module.lines.append(
-        f"gpu.func @{symbol}({signature}) kernel attributes {{{', '.join(attributes)}}}"
-        f" {{{body}}} {location}"
-    )
-    return f"gpu.module @kernels {{{module}}} {location}\n", builder.written
+    with open_body(builder, source) as body:
+        declared = {parameter.name: declare(symbol, parameter) for parameter in parameters}
+        if trace(source, {name: item for name, (item, _) in declared.items()}) is not None:
+            place = f"{source.filename}:{source.tree.lineno}"
+            raise CompileError(f"{place}: a kernel cannot return a value; store it to an array")
+        body.lines.append("gpu.return")
+    declarations = (text for _, text in declared.values())
+    return spell_module(builder, source, symbol, declarations, body), builder.written

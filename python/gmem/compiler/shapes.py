@@ -18,7 +18,7 @@ from ..language.dtypes import bool_
 from ..language.layouts import Layout, match_layouts
 from ..language.promotion import Type, result_type
 from ..language.staged import Staged, StagedType
-from ..language.values import Choice, Value, spell
+from ..language.values import ROW, Choice, Value, spell
 from .state import Snapshot, get_keys
 
 #: Stands for the object on a path where nothing will read it.
@@ -92,7 +92,7 @@ def is_same(a: object, b: object) -> bool:
 
 def _describe(shape: Shape) -> str:
     if isinstance(shape, Slot):
-        length = f" x {shape.length}" if shape.length else ""
+        length = " row" if shape.length == ROW else f" x {shape.length}" if shape.length else ""
         return result_type(*shape.types).dtype.name + length
     if isinstance(shape, Group):
         return f"a {shape.kind.__name__} of {len(shape.parts)}"

@@ -55,7 +55,7 @@ class Source:
         place = f"{inspect.unwrap(self.function).__code__.co_filename}:{tree.lineno}"
         if hasattr(self.function, "__wrapped__"):
             raise CompileError(
-                f"{place}: put gmem.jit next to `def`, and other decorators above it"
+                f"{place}: put gmem.jit or gmem.rows next to `def`, and other decorators above it"
             )
         if inspect.isgeneratorfunction(self.function):
             raise CompileError(f"{place}: a kernel cannot use `yield`; return a list")

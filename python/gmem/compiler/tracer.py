@@ -313,6 +313,9 @@ class _Tracer:
 
     def loop_over(self, node: ast.For, items: Any) -> None:
         variables = self.variables
+        # A row cannot be reduced in a run-time loop.
+        if current().row_length and isinstance(items, Range) and items.is_short():
+            items = items.fix()
         if not isinstance(items, Range):
             for item in items:
                 self.unless(LEAVE, functools.partial(self.take_turn, node, item))

@@ -25,7 +25,7 @@ from .dtypes import (
     uint64,
 )
 from .promotion import Type, promote, result_type
-from .values import RULES, Operand, Value, emit, expect, rule, spell
+from .values import RULES, Operand, Value, emit, expect, fold_test, rule, spell
 
 #: Each operator's op for signed integers, unsigned integers and floats.
 _OPS = {
@@ -107,7 +107,7 @@ def _raise_integer(base: Value, exponent: Value) -> Value:
 
     with builder.inside(Region()) as head:
         tested = start()
-        more = (tested[2] > 0).max()
+        more = fold_test(tested[2] > 0, "max")
         builder.emit(f"scf.condition({more.ssa}) {', '.join(v.ssa for v in tested)} : {types}")
     with builder.inside(Region()) as body:
         result, square, bits = start()
@@ -134,7 +134,7 @@ def _power(x: Value, y: Value, given: Any) -> Value:
     if known is not None:
         return _raise_by_squaring(x, int(known))
     if current().checks:
-        expect((y >= 0).min(), message)
+        expect(fold_test(y >= 0, "min"), message)
     return _raise_integer(x, y)
 
 

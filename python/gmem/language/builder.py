@@ -55,6 +55,8 @@ class Builder:
         self.guards: list[str] = []
         #: Whether the kernel has a float64 array, or asks for that type.
         self.has_float64 = False
+        #: In a row function: the name of the rows' length, and whether that is 1.
+        self.row_length, self.has_single_rows = "", False
         self.region = Region()
         self.globals: list[str] = []
         #: The names of the array parameters that the kernel stores to.
@@ -141,7 +143,9 @@ def current() -> Builder:
     try:
         return _current.get()
     except LookupError:
-        raise RuntimeError("this can be called only inside a @gmem.jit kernel") from None
+        raise RuntimeError(
+            "this can be called only inside a @gmem.jit kernel or a @gmem.rows function"
+        ) from None
 
 
 def is_tracing() -> bool:

@@ -12,7 +12,7 @@ from .builder import current
 from .dtypes import DType, DTypeLike, bool_, float32, float64, index, int64, uint64
 from .layouts import Layout, match_layouts
 from .promotion import Type
-from .values import Choice, Operand, Value, emit, expect, rule, spell
+from .values import ROW, Choice, Operand, Value, emit, expect, rule, spell
 
 
 def is_operand(item: object) -> bool:
@@ -143,6 +143,8 @@ def _bitcast(value: Value, dtype: DTypeLike) -> Value:
         return cast(source.bitcast(int64), index) if new is index else source.bitcast(new)
     if new.bits == value.dtype.bits:
         return _apply("bitcast", value, new)
+    if value.length == ROW:
+        raise TypeError(f"a {value!r} can be read only as a type of {value.dtype.bits} bits")
     length, spare = divmod((value.length or 1) * value.dtype.bits, new.bits)
     if spare:
         raise TypeError(f"{value!r} is not a whole number of {new.name}")

@@ -17,7 +17,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Iterator, Sequence
-from typing import NoReturn, SupportsFloat, TypeAlias, TypeVar, Union
+from typing import Any, ClassVar, NoReturn, SupportsFloat, TypeAlias, TypeVar, Union
 
 from . import dtypes
 from .builder import current, quote
@@ -27,6 +27,10 @@ from .promotion import Type
 
 #: A value, or a number of Python's or of NumPy's.
 Operand: TypeAlias = Union["Value", SupportsFloat]
+
+#: Stands for the length of a row, which is known only at run time. In MLIR a row has the type
+#: of one element.
+ROW = -1
 
 #: What each operator and method of `Value` does. The modules that build on this one fill it.
 RULES: dict[str, Callable[..., Value]] = {}
@@ -45,12 +49,17 @@ def rule(name: str) -> Callable[[_Rule], _Rule]:
 
 def spell(dtype: DType, length: int | None) -> str:
     """The MLIR type of a scalar or vector."""
-    return dtype.mlir if length is None else f"vector<{length}x{dtype.mlir}>"
+    return dtype.mlir if length in (None, ROW) else f"vector<{length}x{dtype.mlir}>"
 
 
 def emit(text: str, dtype: DType, length: int | None = None, weak: bool = False) -> Value:
     """Adds an op with one result."""
     return Value(current().emit(text, 1)[0], dtype, length, weak)
+
+
+def fold_test(test: Value, name: str) -> Value:
+    """The "min" or the "max" of a vector of bools. A row's elements are each tested alone."""
+    return test if test.length == ROW else test.reduce(RULES[f"{name}imum"])
 
 
 def expect(condition: Value, message: str) -> None:
@@ -86,6 +95,14 @@ class Value:
     low_bits: Value | None = None
     #: Whether it is `~` of a Python bool, and so true either way.
     is_inverted_bool = False
+    #: The class of the values whose length is `ROW`. `rows` sets it, as that builds on this module.
+    row_class: ClassVar[type[Value]]
+
+    def __new__(
+        cls, name: object, dtype: object, length: object = None, *rest: object, **named: object
+    ) -> Any:
+        is_row = isinstance(length, int) and length == ROW
+        return super().__new__(Value.row_class if is_row else cls)
 
     def __init__(
         self,
@@ -152,7 +169,11 @@ class Value:
         if self.length == length:
             return self
         if self.length is not None:
-            raise TypeError(f"expected {length or 'no'} elements, not a vector of {self.length}")
+            wanted = "a row" if length == ROW else f"{length or 'no'} elements"
+            given = "a row" if self.length == ROW else f"a vector of {self.length}"
+            raise TypeError(f"expected {wanted}, not {given}")
+        if length == ROW:
+            return Value(self.ssa, self.dtype, ROW)
         text = f"vector.broadcast {self.typed} to {spell(self.dtype, length)}"
         return emit(text, self.dtype, length)
 

@@ -39,7 +39,7 @@ from .conversions import (
 )
 from .dtypes import DTypeLike, bool_, int32, int64, uint64
 from .promotion import Type, result_type
-from .values import Operand, Value, emit, expect, rule, spell
+from .values import Operand, Value, emit, expect, fold_test, rule, spell
 
 
 def where(condition: Operand, a: Operand, b: Operand) -> Value:
@@ -52,7 +52,8 @@ def where(condition: Operand, a: Operand, b: Operand) -> Value:
     sides = []
     # A Python int has to fit only where it is picked.
     for is_picked, operand in ((test, a), (~test if current().checks else test, b)):
-        with current().guarded(is_picked.max().bits) if current().checks else nullcontext():
+        checks = current().checks
+        with current().guarded(fold_test(is_picked, "max").bits) if checks else nullcontext():
             sides.append(fit(operand, dtype).broadcast(length))
     return retag(select(test, *sides), False, layout)
 

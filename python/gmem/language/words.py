@@ -47,7 +47,7 @@ def dot_bytes(a: Value, b: Value, start: Operand = 0) -> Value:
     It takes one instruction for every four bytes.
     """
     for one in (a, b):
-        if not isinstance(one, Value) or not one.length or one.dtype not in (int8, uint8):
+        if not isinstance(one, Value) or (one.length or 0) < 1 or one.dtype not in (int8, uint8):
             raise TypeError(
                 f"dot_bytes needs vectors of int8 or uint8, not {one!r}; use .bitcast()"
             )

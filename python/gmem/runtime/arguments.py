@@ -79,6 +79,14 @@ class Arguments:
                 address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
                 yield position, address, extents[: kind[2]], extents[kind[2] :]
 
+    def get_scalars(self) -> Iterator[int]:
+        """The word of each number."""
+        start = 0
+        for kind in self.kinds:
+            if kind[0] == "scalar":
+                yield self.words[start]
+            start += 3 + 2 * kind[2] if kind[0] == "array" else kind[0] == "scalar"
+
     def get_regions(self) -> list[int]:
         """The address and size of the memory that each array spans."""
         regions = []

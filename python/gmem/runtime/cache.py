@@ -10,9 +10,13 @@ from __future__ import annotations
 import contextlib
 import hashlib
 import os
+import struct
+from collections.abc import Callable
 from pathlib import Path
 
 from . import library
+
+_ROW_LAUNCH = struct.Struct(f"{len(library.RowLaunch._fields)}I")
 
 
 def directory() -> Path:
@@ -27,7 +31,23 @@ def _identify(path: str | bytes | None) -> object:
 
 
 def compile_cached(source: str, options: str) -> bytes:
-    """The output of the pipeline. A cache that cannot be written only costs time."""
+    """The output of the pipeline."""
+    return _keep(source, options, lambda: library.compile_source(source, options)[0])
+
+
+def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLaunch]:
+    """The same for a row function, and how to launch it."""
+
+    def make() -> bytes:
+        compiled = library.compile_kernel(source, options)
+        return _ROW_LAUNCH.pack(*compiled.row_launch) + compiled.output
+
+    entry = _keep(source, f"{options} with its launch", make)
+    return entry[_ROW_LAUNCH.size :], library.RowLaunch(*_ROW_LAUNCH.unpack_from(entry))
+
+
+def _keep(source: str, options: str, make: Callable[[], bytes]) -> bytes:
+    """What `make` gives, or gave. A cache that cannot be written only costs time."""
     tools = [_identify(path) for path in (library.PATH, library.load().gmemFindPtxas())]
     identity = (source, options, library.load().gmemGetVersion(), tools)
     key = hashlib.sha256(repr(identity).encode())
@@ -41,7 +61,7 @@ def compile_cached(source: str, options: str) -> bytes:
         if seal(entry[key.digest_size :]) == entry:
             return entry[key.digest_size :]
 
-    image = library.compile_source(source, options)[0]
+    image = make()
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f"{path.name}.{os.urandom(8).hex()}")

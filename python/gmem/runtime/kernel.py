@@ -15,49 +15,25 @@ assert (y == 7).all() and "st.global" in fill.ptx(y, 7, 4)
 from __future__ import annotations
 
 import functools
-import inspect
-import numbers
 import operator
-import re
 import struct
-import weakref
 from collections.abc import Callable, Sequence
-from typing import (
-    TYPE_CHECKING,
-    Annotated,
-    Any,
-    SupportsIndex,
-    TypeAlias,
-    get_args,
-    get_origin,
-    overload,
-)
+from typing import Any, SupportsIndex, TypeAlias, overload
 
 from ..compiler.module import Parameter, build_module
-from ..compiler.source import Source
-from ..compiler.tracer import trace
-from ..language.arrays import Array, ArrayOf
-from ..language.builder import current, is_tracing
-from ..language.dtypes import DType
+from ..language.builder import is_tracing
 from . import library
-from .arguments import ADDERS, Arguments, add_constant, exceeds_index32
+from .arguments import Arguments, exceeds_index32
 from .cache import compile_cached
-from .dependencies import Dependencies
+from .function import DEFAULT_CHIP as DEFAULT_CHIP
+from .function import Function, Loaded
+from .function import constexpr as constexpr
 from .library import EMULATOR, Resources
 from .shortcut import Shortcut
 
 #: A number of blocks or threads, or up to three of them.
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 Extent = tuple[int, int, int]
-DEFAULT_CHIP = "sm_90"
-
-
-if TYPE_CHECKING:
-    constexpr: TypeAlias = Any
-else:
-
-    class constexpr:
-        """Annotates a parameter whose value the kernel is compiled for."""
 
 
 def _as_extent(what: str, sizes: Any) -> Extent:
@@ -70,31 +46,18 @@ def _as_extent(what: str, sizes: Any) -> Extent:
     return x, y, z
 
 
-class _Loaded:
-    """One specialization of a kernel on one device, unloaded once nothing refers to it."""
+class _Loaded(Loaded):
+    """One specialization of a kernel on one device."""
 
     def __init__(self, kernel: Kernel, given: Arguments, threads: Extent, device: int) -> None:
-        constants = (kind[2].value for kind in given.kinds if kind[0] == "constant")
-        self.dependencies = Dependencies(kernel, *constants)
+        self.dependencies = kernel.watch(given)
         source, written = kernel.build(given, threads, checks=device == EMULATOR)
         self.written = {i for i, name in enumerate(kernel.names) if name in written}
-        options = (
-            kernel.spell_options(kernel.chip or DEFAULT_CHIP, "emulator")
-            if device == EMULATOR
-            else library.get_device_options(device, kernel.chip) + kernel.flags
-        )
-        image = compile_cached(source, options)
-        self.handle = library.load().gmemKernelLoad(
-            image, len(image), kernel.symbol.encode(), device
-        )
-        if not self.handle:
-            library.raise_last_error()
-        # At exit the driver may be gone already.
-        weakref.finalize(self, library.load().gmemKernelUnload, self.handle).atexit = False
+        super().__init__(compile_cached(source, kernel.get_options(device)), kernel.symbol, device)
         self.pack = struct.Struct(f"{9 + len(given.words)}q").pack
 
 
-class Kernel:
+class Kernel(Function):
     """A function that runs on a GPU, or on the emulator for host arrays.
 
     `kernel[blocks, threads](...)` launches it, and a third number gives the bytes
@@ -111,86 +74,19 @@ class Kernel:
         cluster: int = 1,
         check_races: bool = True,
     ) -> None:
-        functools.update_wrapper(self, function)
-        self.chip, self._index32, self._fastmath = chip, index32, fastmath
+        super().__init__(function, chip, fastmath, line_info, check_races)
+        self._index32 = index32
         if cluster not in range(1, 17):
             raise ValueError(f"a cluster has from 1 to 16 blocks, along x, not {cluster!r}")
         self._cluster = int(cluster)
-        #: Its options for the pipeline, other than the chip and the format.
-        self.flags = " index32" * index32 + " line-info" * line_info
-        self.flags += " check-races=false" * (not check_races)
-        self._source = Source(function)
-        parameters = self._source.signature.parameters
-        self.names = list(parameters)
-        #: PTX allows only these characters in a name.
-        self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
-        self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
-        self._is_constant = [annotation is constexpr for annotation in self._annotations]
-        #: The position and the type of each parameter that is annotated as an integer.
-        self._integers = [
-            (i, a)
-            for i, a in enumerate(self._annotations)
-            if isinstance(a, DType) and a.kind in "iu"
-        ]
+        self.flags += " index32" * index32
         self._shortcut = Shortcut(self._is_constant, index32)
-        self._positions = {name: i for i, name in enumerate(self.names)}
-        self._defaults = [p.default for p in parameters.values()]
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
-
-    def _resolve(self, annotation: Any) -> Any:
-        if isinstance(annotation, str):
-            try:
-                annotation = eval(annotation, self._source.function.__globals__)
-            except NameError:
-                return constexpr if annotation.endswith("constexpr") else None
-        if get_origin(annotation) is not Annotated:
-            return annotation
-        base, detail = get_args(annotation)[:2]
-        return ArrayOf(detail) if base is Array and isinstance(detail, DType) else detail
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if not is_tracing():
             raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
-        bound = self._source.signature.bind(*args, **kwargs)
-        bound.apply_defaults()
-        with current().fastmath(current().is_fast or self._fastmath):
-            return trace(self._source, bound.arguments)
-
-    def _complete(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
-        """A value for each parameter. Only a mistake takes the slow way to its message."""
-        values = [*args, *self._defaults[len(args) :]]
-        is_right = len(args) <= len(self.names)
-        for name, value in kwargs.items():
-            position = self._positions.get(name, -1)
-            is_right = is_right and position >= len(args)
-            if is_right:
-                values[position] = value
-        if not is_right or any(value is inspect.Parameter.empty for value in values[len(args) :]):
-            try:
-                self._source.signature.bind(*args, **kwargs)
-            except TypeError as error:
-                raise TypeError(f"{self.symbol}({', '.join(self.names)}): {error}") from None
-            raise TypeError(f"the kernel {self.symbol} cannot take *args or **kwargs")
-        return values
-
-    def _check_integers(self, values: Sequence[Any]) -> None:
-        for position, dtype in self._integers:
-            value, (low, high) = values[position], dtype.limits
-            if isinstance(value, numbers.Integral) and not low <= int(value) <= high:
-                what = f"argument '{self.names[position]}' of {self.symbol}"
-                raise ValueError(f"{what}: {value} does not fit in {dtype.name}")
-
-    def _describe(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Arguments:
-        given = Arguments()
-        values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
-        self._check_integers(values)
-        try:
-            for is_constant, value in zip(self._is_constant, values):  # noqa: B905 (it is slower)
-                (add_constant if is_constant else ADDERS[type(value)])(given, value)
-        except (TypeError, ValueError) as error:
-            what = f"argument '{self.names[len(given.kinds)]}' of {self.symbol}"
-            raise type(error)(f"{what}: {error}") from None
-        return given
+        return self._inline(args, kwargs)
 
     def build(
         self, given: Arguments, threads: Extent | None, checks: bool = False
@@ -207,10 +103,6 @@ class Kernel:
             self._fastmath,
             self._cluster,
         )
-
-    def spell_options(self, chip: str, form: str) -> str:
-        """The options of the pipeline."""
-        return f"chip={chip} format={form}{self.flags}"
 
     def _check_index32(self, given: Arguments) -> None:
         for position, _, shape, strides in given.get_arrays():
@@ -268,15 +160,8 @@ class Kernel:
         prepared = self._prepare(shape, given)
         if not prepared:
             return
-        (loaded, launch), api = prepared, library.load()
-        # Arrays of several frameworks: their streams meet before and after.
-        own, *others = given.streams or [0]
-        if not (
-            all(api.gmemOrderStreams(given.device, stream, own) for stream in others)
-            and api.gmemLaunch(loaded.handle, launch)
-            and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
-        ):
-            library.raise_last_error()
+        loaded, launch = prepared
+        loaded.launch(given, launch)
         self._shortcut.remember(shape, args, given, loaded)
 
     def __getitem__(self, shape: tuple[Size, Size] | tuple[Size, Size, int]) -> Callable[..., None]:
@@ -287,11 +172,6 @@ class Kernel:
         size = None if threads is None else _as_extent("threads", threads)
         return self.build(self._describe(args, kwargs), size)[0]
 
-    def _compile(self, form: str, chip: str | None, source: str) -> tuple[bytes, Resources]:
-        return library.compile_source(
-            source, self.spell_options(chip or self.chip or DEFAULT_CHIP, form)
-        )
-
     def ptx(
         self,
         /,
@@ -301,7 +181,8 @@ class Kernel:
         **kwargs: object,
     ) -> str:
         """The kernel's PTX for the arguments of `mlir`. No GPU is needed."""
-        return self._compile("ptx", chip, self.mlir(*args, threads=threads, **kwargs))[0].decode()
+        source = self.mlir(*args, threads=threads, **kwargs)
+        return self._compile("ptx", chip, source).output.decode()
 
     def resources(
         self,
@@ -312,7 +193,7 @@ class Kernel:
         **kwargs: object,
     ) -> Resources:
         """The kernel's registers, shared memory and spills. No GPU is needed."""
-        return self._compile("cubin", chip, self.mlir(*args, threads=threads, **kwargs))[1]
+        return self._compile("cubin", chip, self.mlir(*args, threads=threads, **kwargs)).resources
 
     def report(self, blocks: Size, threads: Size, /, *args: object, **kwargs: object) -> str:
         """Runs the kernel on host arrays, and says how well each access coalesces."""

@@ -9,9 +9,9 @@ import struct
 import sys
 import warnings
 from collections.abc import Sequence
-from ctypes import POINTER, c_bool, c_char_p, c_int, c_size_t, c_uint, c_uint64, c_void_p
+from ctypes import POINTER, c_bool, c_char_p, c_int, c_int64, c_size_t, c_uint, c_uint64, c_void_p
 from dataclasses import dataclass
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 from ..errors import CompileError, LaunchError
 
@@ -31,8 +31,37 @@ class Resources:
     spill_load_bytes: int
 
 
+class RowLaunch(NamedTuple):
+    """The fields of `#warp.row_launch`."""
+
+    threads: int
+    cluster: int
+    rows: int
+    span: int
+    parts: int
+    launches: int
+    workspace: int
+
+
+class Compiled(NamedTuple):
+    """The output of the pipeline, and what is known of its first kernel."""
+
+    output: bytes
+    resources: Resources
+    row_launch: RowLaunch
+    row_mapping: str
+
+
 class _Resources(ctypes.Structure):
     _fields_ = (("figures", c_uint * 4),)
+
+
+class _RowLaunch(ctypes.Structure):
+    _fields_ = (("figures", c_uint * len(RowLaunch._fields)),)
+
+
+class _RowBounds(ctypes.Structure):
+    _fields_ = (("limits", c_int64 * 3), ("wants_workspace", c_bool))
 
 
 _FUNCTIONS = {
@@ -44,11 +73,15 @@ _FUNCTIONS = {
     "ResultGetDiagnostics": (c_char_p, c_void_p),
     "ResultGetOutput": (c_void_p, c_void_p, POINTER(c_size_t)),
     "KernelGetResources": (_Resources, c_void_p, c_size_t),
+    "KernelGetRowLaunch": (_RowLaunch, c_void_p, c_size_t),
+    "KernelGetRowMapping": (c_char_p, c_void_p, c_size_t),
+    "GetRowBounds": (_RowBounds, c_int64, c_int64),
     "GetLastError": (c_char_p,),
     "GetDeviceChip": (c_char_p, c_int),
     "GetDeviceOptions": (c_char_p, c_int, c_char_p),
     "GetPointerDevice": (c_int, c_uint64),
     "OrderStreams": (c_bool, c_int, c_uint64, c_uint64),
+    "WaitForStream": (c_bool, c_int, c_uint64),
     "KernelLoad": (c_void_p, c_char_p, c_size_t, c_char_p, c_int),
     "KernelUnload": (None, c_void_p),
     "Launch": (c_bool, c_void_p, c_char_p),
@@ -78,6 +111,11 @@ def raise_last_error() -> NoReturn:
 
 def compile_source(source: str, options: str) -> tuple[bytes, Resources]:
     """The output of the pipeline, and the resources of its first kernel."""
+    return compile_kernel(source, options)[:2]
+
+
+def compile_kernel(source: str, options: str) -> Compiled:
+    """Runs the pipeline on MLIR text."""
     library, text = load(), source.encode()
     result = library.gmemCompile(text, len(text), b"<generated>", options.encode())
     try:
@@ -88,8 +126,12 @@ def compile_source(source: str, options: str) -> tuple[bytes, Resources]:
             warnings.warn(diagnostics.rstrip(), stacklevel=2)
         size = c_size_t()
         start = library.gmemResultGetOutput(result, ctypes.byref(size))
-        figures = library.gmemKernelGetResources(result, 0).figures
-        return ctypes.string_at(start, size.value), Resources(*figures)
+        return Compiled(
+            ctypes.string_at(start, size.value),
+            Resources(*library.gmemKernelGetResources(result, 0).figures),
+            RowLaunch(*library.gmemKernelGetRowLaunch(result, 0).figures),
+            (library.gmemKernelGetRowMapping(result, 0) or b"").decode(),
+        )
     finally:
         library.gmemResultDestroy(result)
 
@@ -125,6 +167,12 @@ def emulate(kernel: int, launch: bytes, regions: Sequence[int], reports: bool) -
         return report.decode()
     finally:
         library.gmemEmulationDestroy(run)
+
+
+def wait_for_stream(device: int, stream: int) -> None:
+    """Returns once the work so far on a stream is done."""
+    if not load().gmemWaitForStream(device, stream):
+        raise_last_error()
 
 
 def get_pointer_device(address: int) -> int:

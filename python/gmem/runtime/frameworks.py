@@ -1,0 +1,58 @@
+"""Allocates an array beside another, by that one's own framework."""
+
+from __future__ import annotations
+
+import functools
+import importlib
+import sys
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from ..language.dtypes import DType
+
+
+class Framework(NamedTuple):
+    """What makes an array with any contents, on the device of a given one."""
+
+    allocate: Callable[[Any, tuple[int, ...], DType], Any]
+    #: Whether its own later work waits for a launch on its stream.
+    knows_streams: bool = True
+
+
+def _get_numpy_dtype(dtype: DType) -> Any:
+    is_standard = not dtype.name.startswith(("bfloat", "float8"))
+    return dtype.name if is_standard else getattr(importlib.import_module("ml_dtypes"), dtype.name)
+
+
+def _allocate_numpy(_: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+    return sys.modules["numpy"].empty(shape, _get_numpy_dtype(dtype))
+
+
+def _allocate_torch(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+    return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype.name))
+
+
+def _allocate_cupy(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+    with like.device:
+        return sys.modules["cupy"].empty(shape, _get_numpy_dtype(dtype))
+
+
+def _allocate_standard(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+    space = like.__array_namespace__()
+    return space.empty(shape, dtype=getattr(space, dtype.name), device=like.device)
+
+
+_KNOWN = {
+    "numpy.ndarray": _allocate_numpy,
+    "torch.Tensor": _allocate_torch,
+    "cupy.ndarray": _allocate_cupy,
+}
+
+
+@functools.cache
+def find_framework(kind: type) -> Framework | None:
+    """That of a class of arrays, if it is known or follows the array API standard."""
+    for base in kind.__mro__:
+        if allocate := _KNOWN.get(f"{base.__module__.partition('.')[0]}.{base.__name__}"):
+            return Framework(allocate)
+    return Framework(_allocate_standard, False) if hasattr(kind, "__array_namespace__") else None

@@ -1,0 +1,163 @@
+"""What kernels and row functions share: their parameters, options and compiled code."""
+
+from __future__ import annotations
+
+import functools
+import inspect
+import numbers
+import re
+import weakref
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args, get_origin
+
+from ..compiler.source import Source
+from ..compiler.tracer import trace
+from ..language.arrays import Array, ArrayOf
+from ..language.builder import current
+from ..language.dtypes import DType
+from . import library
+from .arguments import ADDERS, Arguments, add_constant
+from .dependencies import Dependencies
+from .library import EMULATOR
+
+DEFAULT_CHIP = "sm_90"
+
+if TYPE_CHECKING:
+    constexpr: TypeAlias = Any
+else:
+
+    class constexpr:
+        """Annotates a parameter whose value the kernel is compiled for."""
+
+
+class Loaded:
+    """A compiled kernel on one device, unloaded once nothing refers to it."""
+
+    def __init__(self, image: bytes, symbol: str, device: int) -> None:
+        api = library.load()
+        self.handle: int = (
+            api.gmemKernelLoad(image, len(image), symbol.encode(), device)
+            or library.raise_last_error()
+        )
+        # At exit the driver may be gone already.
+        weakref.finalize(self, api.gmemKernelUnload, self.handle).atexit = False
+
+    def launch(self, given: Arguments, launch: bytes) -> None:
+        """Queues a packed `GMemLaunch` on a GPU."""
+        api = library.load()
+        # Arrays of several frameworks: their streams meet before and after.
+        own, *others = given.streams or [0]
+        if not (
+            all(api.gmemOrderStreams(given.device, stream, own) for stream in others)
+            and api.gmemLaunch(self.handle, launch)
+            and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
+        ):
+            library.raise_last_error()
+
+
+class Function:
+    """A Python function that is traced for each kind of its arguments."""
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        chip: str | None,
+        fastmath: bool,
+        line_info: bool,
+        check_races: bool,
+    ) -> None:
+        functools.update_wrapper(self, function)
+        self.chip, self._fastmath = chip, fastmath
+        #: Its options for the pipeline, other than the chip and the format.
+        self.flags = " line-info" * line_info + " check-races=false" * (not check_races)
+        self._source = Source(function)
+        parameters = self._source.signature.parameters
+        self.names = list(parameters)
+        #: PTX allows only these characters in a name.
+        self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
+        self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
+        self._is_constant = [annotation is constexpr for annotation in self._annotations]
+        #: The position and the type of each parameter that is annotated as an integer.
+        self._integers = [
+            (i, a)
+            for i, a in enumerate(self._annotations)
+            if isinstance(a, DType) and a.kind in "iu"
+        ]
+        self._positions = {name: i for i, name in enumerate(self.names)}
+        self._defaults = [p.default for p in parameters.values()]
+
+    def _resolve(self, annotation: Any) -> Any:
+        if isinstance(annotation, str):
+            try:
+                annotation = eval(annotation, self._source.function.__globals__)
+            except NameError:
+                return constexpr if annotation.endswith("constexpr") else None
+        if get_origin(annotation) is not Annotated:
+            return annotation
+        base, detail = get_args(annotation)[:2]
+        return ArrayOf(detail) if base is Array and isinstance(detail, DType) else detail
+
+    def _inline(self, args: Sequence[Any], kwargs: dict[str, Any]) -> Any:
+        """Traces it as a helper of the function that is being traced."""
+        bound = self._source.signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        with current().fastmath(current().is_fast or self._fastmath):
+            return trace(self._source, bound.arguments)
+
+    def _complete(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Any]:
+        """A value for each parameter. Only a mistake takes the slow way to its message."""
+        values = [*args, *self._defaults[len(args) :]]
+        is_right = len(args) <= len(self.names)
+        for name, value in kwargs.items():
+            position = self._positions.get(name, -1)
+            is_right = is_right and position >= len(args)
+            if is_right:
+                values[position] = value
+        if not is_right or any(value is inspect.Parameter.empty for value in values[len(args) :]):
+            try:
+                self._source.signature.bind(*args, **kwargs)
+            except TypeError as error:
+                raise TypeError(f"{self.symbol}({', '.join(self.names)}): {error}") from None
+            raise TypeError(f"the kernel {self.symbol} cannot take *args or **kwargs")
+        return values
+
+    def _check_integers(self, values: Sequence[Any]) -> None:
+        for position, dtype in self._integers:
+            value, (low, high) = values[position], dtype.limits
+            if isinstance(value, numbers.Integral) and not low <= int(value) <= high:
+                what = f"argument '{self.names[position]}' of {self.symbol}"
+                raise ValueError(f"{what}: {value} does not fit in {dtype.name}")
+
+    def _describe(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], fixes_bools: bool = False
+    ) -> Arguments:
+        given = Arguments()
+        values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
+        self._check_integers(values)
+        try:
+            for is_constant, value in zip(self._is_constant, values):  # noqa: B905 (it is slower)
+                is_fixed = is_constant or (fixes_bools and type(value) is bool)
+                (add_constant if is_fixed else ADDERS[type(value)])(given, value)
+        except (TypeError, ValueError) as error:
+            what = f"argument '{self.names[len(given.kinds)]}' of {self.symbol}"
+            raise type(error)(f"{what}: {error}") from None
+        return given
+
+    def watch(self, given: Arguments) -> Dependencies:
+        """What its code for these arguments depends on."""
+        return Dependencies(self, *(kind[2].value for kind in given.kinds if kind[0] == "constant"))
+
+    def spell_options(self, chip: str, form: str) -> str:
+        """The options of the pipeline."""
+        return f"chip={chip} format={form}{self.flags}"
+
+    def get_options(self, device: int) -> str:
+        """Those whose code runs on a device."""
+        if device == EMULATOR:
+            return self.spell_options(self.chip or DEFAULT_CHIP, "emulator")
+        return library.get_device_options(device, self.chip) + self.flags
+
+    def _compile(self, form: str, chip: str | None, source: str) -> library.Compiled:
+        return library.compile_kernel(
+            source, self.spell_options(chip or self.chip or DEFAULT_CHIP, form)
+        )

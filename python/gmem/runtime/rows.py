@@ -1,0 +1,220 @@
+"""Functions of one row, which the compiler maps to threads. [Rows](../rows.md) explains them.
+
+```python
+@gmem.rows
+def center(x: gmem.Row, scale: float):
+    return (x - x.mean()) * scale, x.argmax()
+
+
+y, at = center(np.float32([[1, 5, 3], [4, 2, 0]]), 0.5)
+assert y.tolist() == [[-1, 1, 0], [1, 0, -1]] and at.tolist() == [1, 0]
+```
+"""
+
+from __future__ import annotations
+
+import functools
+import struct
+from collections.abc import Callable
+from typing import Any, overload
+
+from ..compiler.module import Parameter
+from ..compiler.rows import Bounds, RowModule
+from ..language.builder import Builder, is_tracing
+from ..language.dtypes import int32
+from . import library
+from .arguments import ADDERS, Arguments
+from .cache import compile_rows_cached
+from .frameworks import find_framework
+from .function import Function, Loaded
+from .library import EMULATOR, Compiled, Resources, RowLaunch
+from .row_call import RowCall
+
+
+def _get_bounds(call: RowCall, can_allocate: bool = True) -> Bounds:
+    bounds = library.load().gmemGetRowBounds(call.rows, call.length)
+    return Bounds(*bounds.limits, bounds.wants_workspace and can_allocate)  # type: ignore[call-arg]
+
+
+def _count_blocks(launch: RowLaunch, call: RowCall) -> int:
+    parts = min(max(-(-call.length // launch.span), launch.cluster), launch.parts)
+    return -(-call.rows // launch.rows) * parts
+
+
+class _Traced:
+    """A row function for one kind of arguments, and the variants that have been loaded."""
+
+    def __init__(self, function: RowFunction, call: RowCall) -> None:
+        self.dependencies = function.watch(call.given)
+        self.module = function.build(call, checks=call.given.device in (EMULATOR, None))
+        self.variants: dict[tuple[int, Bounds], tuple[Loaded, RowLaunch]] = {}
+
+
+class RowFunction(Function):
+    """What `gmem.rows` makes. Call it with arrays and numbers, and with `out=` if you like.
+
+    Called from a kernel or another row function, it is a helper.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        chip: str | None = None,
+        fastmath: bool | None = None,
+        line_info: bool = False,
+    ) -> None:
+        super().__init__(function, chip, bool(fastmath), line_info, check_races=True)
+        self._approximates = fastmath is not False
+        self._traced: dict[tuple[Any, ...], _Traced] = {}
+
+    def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[RowCall, Any]:
+        """A call, and its first array."""
+        values = self._complete(args, kwargs)
+        given = self._describe(tuple(values), {}, fixes_bools=True)
+        call = RowCall(self.symbol, self.names, given)
+        return call, next(v for v, k in zip(values, given.kinds, strict=True) if k[0] == "array")
+
+    def build(self, call: RowCall, checks: bool = False) -> RowModule:
+        """Traces it for the kinds of some arguments."""
+        builder = Builder(None, checks, index32=False)
+        builder.is_fast, builder.has_single_rows = self._fastmath, call.length == 1
+        parameters = list(map(Parameter, self.names, self._annotations, call.kinds))
+        return RowModule(self._source, self.symbol, parameters, call.rank, builder)
+
+    def _trace(self, call: RowCall) -> _Traced:
+        key = (call.given.device in (EMULATOR, None), call.rank, call.length == 1, *call.kinds)
+        traced = self._traced.get(key)
+        if traced is None or not traced.dependencies.are_current():
+            traced = self._traced[key] = _Traced(self, call)
+        return traced
+
+    def _load(self, traced: _Traced, device: int, bounds: Bounds) -> tuple[Loaded, RowLaunch]:
+        if (device, bounds) not in traced.variants:
+            source = traced.module.spell(bounds, self._approximates)
+            image, launch = compile_rows_cached(source, self.get_options(device))
+            traced.variants[device, bounds] = Loaded(image, self.symbol, device), launch
+        return traced.variants[device, bounds]
+
+    def _run(self, call: RowCall, first: Any, out: Any, reports: bool) -> tuple[Any, str]:
+        """The results, and the emulator's report if one is wanted."""
+        traced, given, framework = self._trace(call), call.given, find_framework(type(first))
+        results = traced.module.results
+        if out is not None:
+            arrays = list(out) if isinstance(out, tuple | list) else [out]
+        elif framework:
+            arrays = [framework.allocate(first, call.get_shape(r), r.dtype) for r in results]
+        else:
+            kind = type(first).__name__
+            raise TypeError(f"{self.symbol} cannot allocate a {kind}; give its results as out=")
+        if len(arrays) != len(results):
+            raise ValueError(f"{self.symbol} has {len(results)} results, but out has {len(arrays)}")
+        call.add_results(results, arrays, are_new=out is None)
+        returned = tuple(arrays) if traced.module.is_tuple else arrays[0]
+        if given.device is None or not call.rows:
+            return returned, ""
+        if not call.length and all(result.is_row for result in results):
+            return returned, ""
+
+        bounds = _get_bounds(call, can_allocate=framework is not None)
+        loaded, launch = self._load(traced, given.device, bounds)
+        words, workspace = call.get_words(), None
+        if framework and bounds.has_workspace:
+            workspace = framework.allocate(first, (call.rows * launch.workspace or 1,), int32)
+            ADDERS[type(workspace)](given, workspace)
+            words += given.words[-5:]
+        report = "".join(
+            _launch(
+                loaded,
+                given,
+                _count_blocks(launch, call),
+                launch.threads,
+                words + [phase] * bounds.has_workspace,
+                reports,
+            )
+            for phase in range(launch.launches)
+        )
+        # Such a framework would use or free its new arrays without waiting.
+        is_lent = out is None or workspace is not None
+        if is_lent and framework and not framework.knows_streams and given.device != EMULATOR:
+            library.wait_for_stream(given.device, given.streams[0] if given.streams else 0)
+        return returned, report
+
+    def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        if not is_tracing():
+            return self._run(*self._match(args, kwargs), out, reports=False)[0]
+        if out is not None:
+            raise TypeError(f"{self.symbol} takes no out= as a helper; use what it returns")
+        return self._inline(args, kwargs)
+
+    def mlir(self, /, *args: object, **kwargs: object) -> str:
+        """The MLIR of the variant that these arguments get."""
+        call = self._match(args, kwargs)[0]
+        return self.build(call).spell(_get_bounds(call), self._approximates)
+
+    def _inspect(
+        self, form: str, chip: str | None, args: tuple[Any, ...], kwargs: dict[str, Any]
+    ) -> Compiled:
+        return self._compile(form, chip, self.mlir(*args, **kwargs))
+
+    def mapping(self, /, *args: object, chip: str | None = None, **kwargs: object) -> str:
+        """The [mapping](../rows.md#mappings) of that variant. No GPU is needed."""
+        return self._inspect("llvm", chip, args, kwargs).row_mapping
+
+    def ptx(self, /, *args: object, chip: str | None = None, **kwargs: object) -> str:
+        """Its PTX. No GPU is needed."""
+        return self._inspect("ptx", chip, args, kwargs).output.decode()
+
+    def resources(self, /, *args: object, chip: str | None = None, **kwargs: object) -> Resources:
+        """Its registers, shared memory and spills. No GPU is needed."""
+        return self._inspect("cubin", chip, args, kwargs).resources
+
+    def report(self, /, *args: object, out: object = None, **kwargs: object) -> str:
+        """Runs it on host arrays, and says how well each access coalesces."""
+        call, first = self._match(args, kwargs)
+        if call.given.device not in (EMULATOR, None):
+            raise ValueError("the report comes from the emulator, so it needs host arrays")
+        return self._run(call, first, out, reports=True)[1]
+
+
+def _launch(
+    loaded: Loaded, given: Arguments, blocks: int, threads: int, words: list[int], reports: bool
+) -> str:
+    stream = given.streams[0] if given.streams else 0
+    packed = struct.pack(
+        f"{9 + len(words)}q", blocks, 1, 1, threads, 1, 1, 0, stream, len(words), *words
+    )
+    if given.device == EMULATOR:
+        return library.emulate(loaded.handle, packed, given.get_regions(), reports)
+    loaded.launch(given, packed)
+    return ""
+
+
+@overload
+def rows(
+    function: Callable[..., object],
+    /,
+    *,
+    chip: str | None = None,
+    fastmath: bool | None = None,
+    line_info: bool = False,
+) -> RowFunction: ...
+@overload
+def rows(
+    *, chip: str | None = None, fastmath: bool | None = None, line_info: bool = False
+) -> Callable[[Callable[..., object]], RowFunction]: ...
+def rows(
+    function: Callable[..., object] | None = None,
+    /,
+    *,
+    chip: str | None = None,
+    fastmath: bool | None = None,
+    line_info: bool = False,
+) -> RowFunction | Callable[[Callable[..., object]], RowFunction]:
+    """Makes a function of one row run on every row of its arrays.
+
+    `chip` and `line_info` are as for `jit`. By default, a few functions are
+    [approximated](../rows.md#accuracy) where the result is rounded to 16 bits or fewer.
+    `fastmath=False` forbids that, and `fastmath=True` allows all that it does in a kernel.
+    """
+    make = functools.partial(RowFunction, chip=chip, fastmath=fastmath, line_info=line_info)
+    return make(function) if function else make
