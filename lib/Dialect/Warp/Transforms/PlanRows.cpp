@@ -182,6 +182,10 @@ static void buildLaunch(const RowFunction &function, const Variant &variant,
         builder, blocks, one, one, rows.like(shape.getThreads()).get(), one,
         one, Value(), Type(), ValueRange(), TypeRange(), TypeRange(),
         ones ? rows.like(shape.getCluster()).get() : Value(), ones, ones);
+    // Workaround (MLIR 22.1): the builder leaves out a cluster's arguments.
+    while (launch.getBody().getNumArguments() <
+           launch.getNumConfigRegionAttributes())
+      launch.getBody().addArgument(builder.getIndexType(), launch.getLoc());
     OpBuilder::InsertionGuard guard(builder);
     builder.setInsertionPointToStart(&launch.getBody().front());
     auto op = cast<RowsOp>(builder.clone(*function.op));
