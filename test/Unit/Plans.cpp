@@ -6,11 +6,12 @@
 
 #include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Dialect/GMem/Transforms/AccessPlan.h"
-#include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Dialect/Warp/Transforms/RowPlan.h"
 #include "gmem/Target/FatalErrors.h"
 
 #include <gtest/gtest.h>
 #include <random>
+#include <set>
 
 using namespace mlir;
 using namespace mlir::gmem;
@@ -122,4 +123,44 @@ TEST_F(TileLayout, AFailedAssertionDoesNotEndTheProcess) {
       warp::TileLayoutAttr::get(&context, warp::Layout::Blocked, 4, 4);
   EXPECT_EQ(catchFatalError([&] { layout.getPosition(Int(), 4); }),
             "a bug in gmem's getPosition: the thread has no such item");
+}
+
+static std::set<std::tuple<int64_t, int64_t, int64_t>> findRowVariants() {
+  std::set<std::tuple<int64_t, int64_t, int64_t>> variants;
+  for (int64_t rows : {1, 64, 65, 1000000})
+    for (int64_t length = 0; length <= 1 << 20; ++length) {
+      auto [least, most, mostRows] = warp::RowBounds::getVariant(rows, length);
+      EXPECT_TRUE(least <= length && length <= most && rows <= mostRows);
+      variants.emplace(least, most, mostRows);
+    }
+  return variants;
+}
+
+TEST(RowPlan, FortyVariantsHoldAllSizes) {
+  EXPECT_EQ(findRowVariants().size(), 40U);
+}
+
+TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {
+  MLIRContext context;
+  context.loadDialect<warp::WarpDialect>();
+  std::mt19937 random(0);
+  for (auto [least, most, mostRows] : findRowVariants())
+    for (const Chip &chip : Chip::getAll())
+      for (int i = 0; i < 100; ++i) {
+        warp::RowCosts costs{{least, most, mostRows}, 2U << random() % 4};
+        costs.inputBytes = random() % 9 * 16 / costs.run;
+        costs.outputBytes = random() % 9 * 16 / costs.run;
+        costs.liveBytes = random() % 100;
+        costs.levels = random() % 4;
+        costs.sweeps = 1 + random() % (costs.levels + 1);
+        costs.hasWorkspace = random() % 2;
+        warp::MappingAttr mapping = warp::pickMapping(&context, costs, chip);
+        ASSERT_TRUE(mapping && warp::findProblem(mapping, costs).empty());
+        ASSERT_TRUE(chip.has(Feature::Cluster) || mapping.getBlocks() == 1 ||
+                    mapping.getKind() == warp::MappingKind::Split);
+        ASSERT_TRUE(succeeded(warp::MappingAttr::verify(
+            [&] { return emitError(UnknownLoc::get(&context)); },
+            mapping.getKind(), mapping.getThreads(), mapping.getLanes(),
+            mapping.getItems(), mapping.getRows(), mapping.getBlocks())));
+      }
 }

@@ -10,7 +10,7 @@ import ml_dtypes
 import numpy as np
 
 import forcing
-from harness import sample
+from harness import DEVICE, other_chips, sample
 from placing import check_all, run
 
 sys.path.append(f"{sys.argv[1]}/docs/examples")
@@ -53,6 +53,8 @@ TOLERANCES = {"float32": 2e-5, "float16": 2**-9, "bfloat16": 2**-6}
 def check(name, dtype, n, is_few, chip):
     letters, model = MODELS[name]
     random, count = np.random.default_rng(n), max(min(9000 // n, 300), 2)
+    # CuPy has no bfloat16.
+    dtype = "float16" if dtype == "bfloat16" and DEVICE == "cuda" else dtype
     dtype = np.dtype(getattr(ml_dtypes, dtype, dtype))
     makers = {
         "x": lambda: random.normal(size=(count, n)).astype(dtype),
@@ -85,7 +87,8 @@ def check(name, dtype, n, is_few, chip):
 if __name__ == "__main__":
     lengths = [3, 7, 10, 16, 33, 64, 77, 100, 191, 197, 577, 1024, 1537, 4096, 5121, 8193]
     lengths += [20001, 50257, 131072, 200003, 300007]
-    every = itertools.product(MODELS, TOLERANCES, lengths, [False, True], [None, None, "sm_80"])
+    chips = [None, *other_chips("sm_75", "sm_80")]
+    every = itertools.product(MODELS, TOLERANCES, lengths, [False, True], chips)
     cases = [("softmax", "bfloat16", n, False, None) for n in lengths]
     cases += [("rms_norm", "float32", n, True, None) for n in lengths[-8:]]
     cases += [(name, "float32", 77, False, None) for name in MODELS]

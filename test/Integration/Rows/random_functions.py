@@ -78,7 +78,7 @@ def check(seed):
     longest = max(longest, 2)
     shortest = draw.choice([2, longest // 2 + 1])
     lengths = [longest, draw.randint(shortest, longest), max(longest & -run_length, shortest)]
-    # A mapping that holds one element cannot be told from a scalar's.
+    # Rows have two elements or more, so that a column differs from them.
     is_forced = draw.random() < 0.8 and "lanes = 1, items = 1," not in mapping
     if not is_forced:
         mapping, lengths = "picked", [round(math.exp(draw.uniform(0, 9.5)))]

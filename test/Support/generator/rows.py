@@ -113,7 +113,7 @@ def draw_mapping(random, run, is_elementwise):
 def draw(random):
     """A function, the roles and types of its arrays, and those of its results."""
     is_elementwise = random.random() < 0.2
-    roles = ["full"] + random.choices(["full", "weight", "column"], k=random.randint(0, 2))
+    roles = ["full", *random.choices(["full", "weight", "column"], k=random.randint(0, 2))]
     writer = Writer(random, roles, is_elementwise)
     dtypes = random.choices(INTEGERS + FLOATS, k=len(roles))
     results = [

@@ -1,0 +1,136 @@
+// RUN: gmem-opt %s --split-input-file --warp-expand-rows --canonicalize | FileCheck %s
+
+// CHECK-LABEL: @a_span_is_staged_and_stored_as_a_tile
+// CHECK: warp.stage {{.*}} !warp.staged<1792, f32>
+// CHECK: warp.wait
+// CHECK: gpu.barrier
+// CHECK: warp.store rotated
+gpu.module @a_span_is_staged_and_stored_as_a_tile {
+  gpu.func @k(%x: memref<?x7xf32>) kernel {
+    warp.rows ins(%x : memref<?x7xf32>) outs(%x : memref<?x7xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @aligned_short_rows_are_moved_directly
+// CHECK: } else {
+// CHECK: gmem.load {{.*}} {alignment = 16 : i64} {{.*}} vector<4xf32>
+// CHECK: warp.reduce add {{.*}}width = 4
+gpu.module @aligned_short_rows_are_moved_directly {
+  gpu.func @k(%x: memref<?x16xf32>) kernel {
+    warp.rows ins(%x : memref<?x16xf32>) outs(%x : memref<?x16xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_held_row_is_read_once_and_only_its_last_run_is_guarded
+// CHECK-COUNT-3: gmem.load %{{[a-z0-9]+}}[{{.*}}] {{[{].*[}]}} : memref<?x1000xf32>, vector<4xf32>
+// CHECK: gmem.load {{.*}} if {{.*}} vector<4xf32>
+// CHECK: gmem.load {{.*}} if {{.*}}, f32
+// CHECK: warp.reduce
+// CHECK-NOT: gmem.load
+// CHECK: gpu.return
+gpu.module @a_held_row_is_read_once_and_only_its_last_run_is_guarded {
+  gpu.func @k(%x: memref<?x1000xf32>) kernel {
+    warp.rows ins(%x : memref<?x1000xf32>) outs(%x : memref<?x1000xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_shared_row_is_read_once
+// CHECK: warp.stage
+// CHECK-NOT: gmem.load
+// CHECK: warp.reduce add {{.*}}<threads = 256, blocks = 8>
+// CHECK-NOT: gmem.load
+// CHECK: gmem.store
+gpu.module @a_shared_row_is_read_once {
+  gpu.func @k(%x: memref<?x50257xf32>) kernel {
+    warp.rows ins(%x : memref<?x50257xf32>) outs(%x : memref<?x50257xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @passes_read_a_row_again
+// CHECK: scf.for
+// CHECK: gmem.load
+// CHECK: warp.reduce
+// CHECK: scf.for
+// CHECK: gmem.load
+// CHECK: gmem.store
+gpu.module @passes_read_a_row_again {
+  gpu.func @k(%x: memref<?x?xf32>) kernel {
+    warp.rows ins(%x : memref<?x?xf32>) outs(%x : memref<?x?xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_split_row_meets_in_the_workspace
+// CHECK: warp.reduce
+// CHECK: gmem.store {{.*}} memref<?xi32>
+// CHECK: } else {
+// CHECK: gmem.load {{.*}} memref<?xi32>
+// CHECK: warp.reduce
+gpu.module @a_split_row_meets_in_the_workspace {
+  gpu.func @k(%x: memref<2x?xf32>, %w: memref<?xi32>, %phase: index) kernel {
+    warp.rows ins(%x : memref<2x?xf32>) outs(%x : memref<2x?xf32>)
+        workspace(%w : memref<?xi32>) phase %phase {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @contiguous_elementwise_rows_are_one_row
+// CHECK-NOT: warp.stage
+// CHECK: gmem.load {{.*}} memref<?xf32, strided<[1]>>, vector<4xf32>
+// CHECK-NOT: warp.stage
+gpu.module @contiguous_elementwise_rows_are_one_row {
+  gpu.func @k(%x: memref<?x7xf32>) kernel {
+    warp.rows ins(%x : memref<?x7xf32>) outs(%x : memref<?x7xf32>) {
+    ^bb0(%v: f32):
+      %negated = arith.negf %v : f32
+      warp.row_yield %negated : f32
+    }
+    gpu.return
+  }
+}
