@@ -18,6 +18,7 @@ for page, start in [
     ("docs/tutorial.md", ""),
     ("docs/python.md", ""),
     ("docs/blocks.md", IMPORTS),
+    ("docs/rows.md", IMPORTS),
     ("docs/reference/python.md", IMPORTS),
 ]:
     blocks = re.findall(r"```python\n(.*?)```", (root / page).read_text(), re.S)
