@@ -24,10 +24,22 @@ def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
         sys.exit(f"error: {error}; install torch and triton, or use --host")
     if not torch.cuda.is_available():
         sys.exit("error: no usable GPU; --host runs the benchmarks that need none")
-    from . import block_layers, copying, emitted, kernels, layers, overhead, tiles, timing, upstream
+    from . import (
+        block_layers,
+        copying,
+        emitted,
+        kernels,
+        layers,
+        overhead,
+        row_layers,
+        tiles,
+        timing,
+        upstream,
+    )
 
     cells = [*copying.cells(), *tiles.cells(seed), *kernels.cells(), *layers.cells(seed)]
     cells += [*block_layers.cells(seed), *upstream.cells(seed), *emitted.cells(seed)]
+    cells += row_layers.cells(seed)
     cells = [c for c in cells if re.search(pattern, f"{c.workload} {c.case}")]
     wants_overhead = re.search(pattern, "overhead")
     if not cells and not wants_overhead:

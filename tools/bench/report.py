@@ -1,5 +1,6 @@
 """The table and the chart of a run."""
 
+import itertools
 import re
 import statistics
 import sys
@@ -38,6 +39,7 @@ GROUPS = {
         ),
         0.8,
     ),
+    "row functions": (("rows",), 0.8),
     "byte and f16 copies": (("copy",), 0.8),
     "upstream kernels": (("upstream",), 0.6),
     "emitted kernels": (("emitted",), 0.6),
@@ -50,9 +52,17 @@ def get_best(row: Results) -> float:
 
 
 def format_row(row: Results) -> str:
-    peers = ", ".join(f"{name} {speed:.2f}" for name, speed in row["peers"].items())
+    times = row.get("microseconds")
+    figures = (
+        {name: f"{us:.1f} µs" for name, us in times.items()}
+        if times
+        else {name: f"{speed:.2f}" for name, speed in {"gmem": row["gmem"], **row["peers"]}.items()}
+    )
+    own = figures.pop("gmem")
+    figures |= dict.fromkeys(row.get("refused", ()), "refused")
+    peers = ", ".join(map(" ".join, figures.items()))
     ratio = row["gmem"] / get_best(row)
-    return f"| {row['workload']} | {row['case']} | {row['gmem']:.2f} | {peers} | {ratio:.2f} |"
+    return f"| {row['workload']} | {row['case']} | {own} | {peers} | {ratio:.2f} |"
 
 
 def format_table(results: Results) -> str:
@@ -84,6 +94,22 @@ def format_table(results: Results) -> str:
     return "\n".join(lines)
 
 
+def draw_lengths(axes: Any, rows: list[Results], function: str, element: str) -> None:
+    """Speed against the length of a row, with a line for each contender."""
+    lines: dict[str, list[tuple[int, float]]] = {}
+    for row in rows:
+        if found := re.fullmatch(rf"{function} {element} (\d+)", row["case"]):
+            for name, speed in {"gmem": row["gmem"], **row["peers"]}.items():
+                lines.setdefault(name, []).append((int(found[1]), speed))
+    for name, points in lines.items():
+        axes.plot(
+            *zip(*sorted(points), strict=True), ".-", label=name, linewidth=0.5 + (name == "gmem")
+        )
+    axes.set(title=f"{function} in {element}", xlabel="row length", xscale="log", ylim=(0, 1.2))
+    if lines:
+        axes.legend()
+
+
 def draw_chart(results: Results, path: Path) -> None:
     try:
         from matplotlib import rcParams
@@ -96,17 +122,21 @@ def draw_chart(results: Results, path: Path) -> None:
         for name, (kinds, _) in GROUPS.items()
     }
     groups = {name: rows for name, rows in groups.items() if rows}
-    across = min(len(groups), 4)
-    down = -(-len(groups) // across)
+    curves = list(itertools.product(("softmax", "rmsnorm"), ("bf16", "f32")))
+    curves *= "row functions" in groups
+    across = min(len(groups) + len(curves), 4)
+    down = -(-(len(groups) + len(curves)) // across)
     figure = Figure(figsize=(3 * across, 3 * down + 0.3), layout="constrained")
-    for number, (name, rows) in enumerate(groups.items(), 1):
+    for number, curve in enumerate(curves, 1):
+        draw_lengths(figure.add_subplot(down, across, number), groups["row functions"], *curve)
+    for number, (name, rows) in enumerate(groups.items(), len(curves) + 1):
         axes = figure.add_subplot(down, across, number)
         axes.axline((0, 0), slope=1, color="#888888", linewidth=0.5)
         axes.plot([get_best(r) for r in rows], [r["gmem"] for r in rows], ".", color="#0072b2")
         axes.set(title=name, xlabel="best peer", ylabel="gmem", xlim=(0, 1.2), ylim=(0, 1.2))
     figure.suptitle(
         f"Each dot is a cell, in fractions of a copy on an {results['device']}. "
-        "Above the line, gmem is faster."
+        "Above a diagonal, gmem is faster."
     )
     figure.savefig(
         path, metadata={"Date": None, "Creator": None} if path.suffix == ".svg" else None

@@ -21,7 +21,10 @@ class WrongResultError(Exception):
 
 @dataclass
 class Contest:
-    """Each contender's configurations, which all write the same thing to `output`."""
+    """Each contender's configurations, which all return the same thing, or write it to `output`.
+
+    One with no configuration has refused the case.
+    """
 
     useful_bytes: float
     output: torch.Tensor
@@ -36,7 +39,9 @@ class Contest:
     #: Keeps alive the tensors that the runs know only by address.
     inputs: Sequence[torch.Tensor] = ()
     #: Judges a result, in place of the comparison with `expected`.
-    accepts: Callable[[torch.Tensor], bool] | None = None
+    accepts: Callable[[Any], bool] | None = None
+    #: Whether a launch takes the host longer than the GPU, so that it is timed in a CUDA graph.
+    is_small: bool = False
 
 
 @dataclass
@@ -67,6 +72,15 @@ def time_median(run: Run, repeats: int = 21) -> float:
     return float(statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events)) / 1e3)
 
 
+def time_in_graph(run: Run, launches: int = 50) -> float:
+    """Seconds for each launch in a CUDA graph of several."""
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        for _ in range(launches):
+            run()
+    return time_median(graph.replay) / launches
+
+
 def measure_copy() -> float:
     """The bytes a second, read and written, of a device-to-device copy."""
     source = make_random(2 * BYTES, torch.uint8)
@@ -77,7 +91,7 @@ def measure_copy() -> float:
 def is_right(contest: Contest, run: Run) -> bool:
     contest.output.fill_(contest.blank)
     result = run()
-    actual = result if isinstance(result, torch.Tensor) else contest.output
+    actual: Any = result if isinstance(result, torch.Tensor | tuple) else contest.output
     if contest.accepts:
         return contest.accepts(actual)
     if not contest.tolerance:
@@ -87,14 +101,22 @@ def is_right(contest: Contest, run: Run) -> bool:
 
 def measure(cell: Cell, roof: float) -> dict[str, Any]:
     """A row of the results: each contender at its best, as a fraction of `roof`."""
-    contest, speeds = cell.prepare(), {}
+    contest, seconds = cell.prepare(), {}
     for name, runs in contest.runs.items():
         if not all(is_right(contest, run) for run in runs):
             raise WrongResultError(f"{name} gives a wrong result")
-        speeds[name] = round(contest.useful_bytes / min(map(time_median, runs)) / roof, 3)
-    return {
+        if runs:
+            seconds[name] = min(map(time_in_graph if contest.is_small else time_median, runs))
+    digits = 6 if contest.is_small else 3
+    speeds = {name: round(contest.useful_bytes / s / roof, digits) for name, s in seconds.items()}
+    row = {
         "workload": cell.workload,
         "case": cell.case,
         "gmem": speeds.pop("gmem"),
         "peers": speeds,
     }
+    if refused := [name for name in contest.runs if name not in seconds]:
+        row["refused"] = refused
+    if contest.is_small:
+        row["microseconds"] = {name: round(s * 1e6, 2) for name, s in seconds.items()}
+    return row
