@@ -21,6 +21,17 @@ func.func @a_reduction_starts_from_its_output(%x: memref<?x?xi32>, %y: memref<?x
   return
 }
 
+// CHECK-LABEL: @an_unused_input_gives_the_length
+// CHECK: warp.rows ins({{.*}} : memref<2x77xi32>, memref<2x1xi32
+func.func @an_unused_input_gives_the_length(%x: memref<2x77xi32>, %y: memref<2xi32>, %k: i32) {
+  linalg.reduce ins(%x : memref<2x77xi32>) outs(%y : memref<2xi32>) dimensions = [1]
+      (%unused: i32, %old: i32) {
+    %new = arith.addi %old, %k : i32
+    linalg.yield %new : i32
+  }
+  return
+}
+
 // CHECK-LABEL: @missing_loops_are_broadcast
 // CHECK: warp.rows ins({{.*}} : memref<1x?xindex, {{.*}}>, memref<?x1xindex, {{.*}}>)
 // CHECK: warp.row_position

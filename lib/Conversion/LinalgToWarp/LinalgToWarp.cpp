@@ -87,7 +87,7 @@ static StringRef findObstacle(linalg::LinalgOp op) {
   unsigned loops = op.getNumLoops();
   bool reduces = op.getNumReductionLoops() != 0;
   if (!loops || !op.getNumDpsInits() || op.getStaticLoopRanges().back() == 1)
-    return "it has no rows";
+    return "it has no rows of several elements";
   if (llvm::is_contained(ArrayRef(op.getIteratorTypesArray()).drop_back(),
                          utils::IteratorType::reduction))
     return "it reduces another loop than its last";
@@ -127,7 +127,7 @@ static StringRef findObstacle(linalg::LinalgOp op) {
                                     : isMemoryEffectFree(inner)));
   });
   return walked.wasInterrupted()
-             ? "its body has side effects, or needs the number of its row"
+             ? "its body touches memory, or needs the number of its row"
              : "";
 }
 
@@ -177,7 +177,8 @@ static void raise(linalg::LinalgOp op) {
       continue;
     }
     Value view = alignWithLoops(builder, operand.get(), map);
-    if (argument && !argument.use_empty()) {
+    // An input that is not used may be all that has the length of the rows.
+    if (argument && (op.isDpsInput(&operand) || !argument.use_empty())) {
       inputs.push_back(view);
       arguments.push_back(argument);
     }
