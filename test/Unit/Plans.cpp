@@ -143,7 +143,7 @@ TEST(RowPlan, FortyVariantsHoldAllSizes) {
 TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {
   MLIRContext context;
   context.loadDialect<warp::WarpDialect>();
-  std::mt19937 random(0);
+  std::mt19937 random(0); // NOLINT(bugprone-random-generator-seed)
   for (auto [least, most, mostRows] : findRowVariants())
     for (const Chip &chip : Chip::getAll())
       for (int i = 0; i < 100; ++i) {

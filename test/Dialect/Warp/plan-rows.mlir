@@ -1,4 +1,5 @@
 // RUN: gmem-opt %s --split-input-file --warp-plan-rows | FileCheck %s
+// RUN: gmem-opt %s --split-input-file --control-flow-sink --canonicalize --cse --warp-plan-rows -o /dev/null
 // RUN: gmem-opt %s --split-input-file --warp-plan-rows --remarks-filter=warp -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
 
 // REMARK: plan-rows.mlir:{{.*}} Rows {{.*}}Mapping=staged
@@ -206,9 +207,40 @@ gpu.module @a_reduction_leaves_its_branch {
 
 // -----
 
+// CHECK-LABEL: @a_loop_is_copied_for_its_scalar
+// CHECK: %[[SCALAR:.*]]:2 = scf.for
+// CHECK-NOT: arith.mulf
+// CHECK: %[[ROW:.*]]:2 = scf.for
+// CHECK: warp.row_yield %[[ROW]]#0, %[[SCALAR]]#1
+gpu.module @a_loop_is_copied_for_its_scalar {
+  gpu.func @k(%x: memref<?x7xf32>, %y: memref<?xf32>, %n: index, %start: f32) kernel {
+    warp.rows ins(%x : memref<?x7xf32>) outs(%x, %y : memref<?x7xf32>, memref<?xf32>) {
+    ^bb0(%v: f32):
+      %c1 = arith.constant 1 : index
+      %sum = warp.row_reduce add %v : f32
+      %r:2 = scf.for %i = %c1 to %n step %c1 iter_args(%row = %v, %scalar = %start) -> (f32, f32) {
+        %is_low = arith.cmpf olt, %row, %scalar : f32
+        %next = scf.if %is_low -> f32 {
+          %product = arith.mulf %row, %sum : f32
+          scf.yield %product : f32
+        } else {
+          scf.yield %row : f32
+        }
+        %twice = arith.addf %scalar, %scalar : f32
+        scf.yield %next, %twice : f32, f32
+      }
+      warp.row_yield %r#0, %r#1 : f32, f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @approximates_only_what_ends_narrow
 // CHECK: warp.row_reduce maxnumf {{.*}} : bf16
-// CHECK: math.exp %{{.*}} fastmath<afn>
+// CHECK: %[[ROOT:.*]] = math.exp2 %{{.*}} fastmath<afn>
+// CHECK: arith.mulf %[[ROOT]], %[[ROOT]] :
 // CHECK: arith.divf {{.*}} fastmath<afn>
 // CHECK-NOT: fastmath
 // CHECK: warp.row_yield

@@ -39,7 +39,15 @@ class Writer:
             self.define(role != "column", f"a{i}[0]" if role == "column" else f"a{i}")
         steps = [self.combine, self.combine, self.choose]
         if not is_elementwise:
-            steps += [self.reduce, self.reduce, self.scan, self.pick, self.place, self.branch]
+            steps += [
+                self.reduce,
+                self.reduce,
+                self.scan,
+                self.pick,
+                self.place,
+                self.branch,
+                self.loop,
+            ]
         for _ in range(random.randint(1, 6)):
             random.choice(steps)()
 
@@ -86,6 +94,14 @@ class Writer:
     def branch(self):
         taken = f"{self.row()} - {self.row()}.max()"
         self.define(True, f"{taken} if {self.scalar()} & 1 else {self.row()}")
+
+    def loop(self):
+        """It carries a row and a scalar together."""
+        row, scalar = self.row(), self.scalar()
+        self.lines += [f"r, s = {row}, {scalar}", f"for _ in range(int({self.scalar()}) & 3):"]
+        self.lines += ["    r, s = r * 3 + s, s * 5 + 1", "if s & 2:", "    r, s = -r, s + r.min()"]
+        self.define(True, "r")
+        self.define(False, "s")
 
     def result(self, is_row, dtype):
         value = self.row() if is_row else self.scalar()

@@ -77,41 +77,37 @@ SmallVector<bool> RowsOp::findRowMemRefs() {
   return llvm::is_contained(isLong, true) ? isLong : hasLast;
 }
 
-void RowsOp::findVarying(DenseSet<Value> &values, DenseSet<Operation *> &ops) {
+DenseSet<Value> RowsOp::findVarying() {
+  llvm::SetVector<Value, SmallVector<Value>, DenseSet<Value>> varying;
   for (auto [argument, isRow] :
        llvm::zip(getRegion().getArguments(), findRowMemRefs()))
     if (isRow)
-      values.insert(argument);
-  auto givesScalar = llvm::IsaPred<RowReduceOp, RowElementOp>;
-  // The inside of a branch is followed too, as it may hold a reduction.
-  auto visit = [&](Operation *op) {
-    auto isVarying = [&](Value value) { return values.contains(value); };
-    bool varies = isa<RowScanOp, RowPositionOp>(op) ||
-                  llvm::any_of(op->getOperands(), isVarying);
-    bool isBranch = isa<scf::IfOp>(op);
-    bool hasRowOp = false;
-    if (isBranch)
-      hasRowOp = op->walk([](Operation *inner) {
-                     return WalkResult(failure(isRowOp(inner)));
-                   }).wasInterrupted();
-    if (hasRowOp) {
-      for (Region &region : op->getRegions())
+      varying.insert(argument);
+  // A branch or a loop hands on each of its values by itself.
+  RegionBranchSuccessorMapping flows;
+  getRegion().walk([&](Operation *op) {
+    if (isa<RowScanOp, RowPositionOp>(op))
+      varying.insert(op->getResult(0));
+    if (isa<scf::IfOp, scf::ForOp, scf::WhileOp>(op))
+      cast<RegionBranchOpInterface>(op).getSuccessorOperandInputMapping(flows);
+  });
+  for (size_t i = 0; i < varying.size(); ++i)
+    for (OpOperand &use : varying[i].getUses()) {
+      Operation *user = use.getOwner();
+      if (auto flow = flows.find(&use); flow != flows.end()) {
+        varying.insert_range(flow->second);
+        continue;
+      }
+      if (isa<RowReduceOp, RowElementOp, RowYieldOp>(user))
+        continue;
+      if (user->hasTrait<OpTrait::IsTerminator>())
+        user = user->getParentOp();
+      varying.insert_range(user->getResults());
+      for (Region &region : user->getRegions())
         for (Block &block : region)
-          for (auto [given, result] : llvm::zip(
-                   block.getTerminator()->getOperands(), op->getResults()))
-            if (varies || isVarying(given))
-              values.insert(result);
-      return;
+          varying.insert_range(block.getArguments());
     }
-    for (Region &region : op->getRegions())
-      for (Operation &inner : region.getOps())
-        varies |= ops.contains(&inner);
-    if (!varies || givesScalar(op))
-      return;
-    ops.insert(op);
-    values.insert_range(op->getResults());
-  };
-  getRegion().walk(visit);
+  return {varying.begin(), varying.end()};
 }
 
 LogicalResult RowsOp::verify() {
@@ -186,9 +182,7 @@ LogicalResult RowsOp::verifyRegions() {
     return emitOpError("region must take an element of each input, and give "
                        "one of each output to 'warp.row_yield'");
 
-  DenseSet<Value> varying;
-  DenseSet<Operation *> ops;
-  findVarying(varying, ops);
+  DenseSet<Value> varying = findVarying();
   SmallVector<bool> isRow = findRowMemRefs();
   for (auto [i, value] : llvm::enumerate(yield.getValues()))
     if (!isRow[getInputs().size() + i] && varying.contains(value))
@@ -199,14 +193,15 @@ LogicalResult RowsOp::verifyRegions() {
     if (auto element = dyn_cast<RowElementOp>(op);
         element && varying.contains(element.getPosition()))
       return op->emitOpError("needs a position that is the same along the row");
-    for (Operation *outer = op; isRowOp(op) && outer->getBlock() != &body;)
+    for (Operation *outer = op;
+         isRowOp(op) && !isa<RowPositionOp>(op) && outer->getBlock() != &body;)
       if (outer = outer->getParentOp(); varying.contains(outer->getOperand(0)))
         return op->emitOpError("is in a branch whose condition varies along "
                                "the row; use 'arith.select'");
     if (canBeInRows(op))
       return WalkResult::advance();
     return op->emitOpError("writes memory or depends on its thread, so it "
-                           "cannot be in 'warp.rows'; yield the value instead");
+                           "cannot be in a row function");
   });
   return failure(checked.wasInterrupted());
 }
@@ -214,6 +209,8 @@ LogicalResult RowsOp::verifyRegions() {
 static LogicalResult verifyRowOp(Operation *op) {
   if (!op->getParentOfType<RowsOp>())
     return op->emitOpError("must be in a 'warp.rows'");
+  if (isa<RowPositionOp>(op))
+    return success();
   Operation *parent = op->getParentOp();
   while (isa<scf::IfOp>(parent))
     parent = parent->getParentOp();

@@ -33,7 +33,9 @@ static unsigned getBytes(Type type) {
 RowFunction::RowFunction(RowsOp op, bool hasParts)
     : op(op), body(op.getRegion().front()), memrefs(op.getMemRefs()),
       isRow(op.findRowMemRefs()) {
-  op.findVarying(varyingValues, varyingOps);
+  for (auto [argument, isOwn] : llvm::zip(body.getArguments(), isRow))
+    if (isOwn)
+      varyingValues.insert(argument);
   DenseMap<Value, unsigned> levelOf;
   SmallVector<Value> lastRoots;
   for (Operation &inner : body) {
@@ -44,6 +46,12 @@ RowFunction::RowFunction(RowsOp op, bool hasParts)
           used.insert(operand);
     });
     inputs[&inner].assign(used.begin(), used.end());
+    if (isa<RowScanOp, RowPositionOp>(inner) ||
+        (!isRowOp(&inner) &&
+         llvm::any_of(used, [&](Value value) { return varies(value); }))) {
+      varyingOps.insert(&inner);
+      varyingValues.insert_range(inner.getResults());
+    }
 
     unsigned level = 0;
     for (Value value : used)

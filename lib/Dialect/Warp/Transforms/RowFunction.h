@@ -13,9 +13,10 @@
 
 namespace mlir::warp {
 
-/// Brings the region into the form that `RowFunction` describes, with all row
-/// ops at its top level and `warp.row_element` on integers alone. It also
-/// carries out `approximate`.
+/// Brings the region into the form that `RowFunction` describes. All row ops
+/// stand at its top level, no op there gives both a scalar and a varying value,
+/// and `warp.row_element` takes integers alone. It also carries out
+/// `approximate`.
 void simplifyRows(RowsOp op);
 
 /// Clones `op` so that it does no harm unless `condition` holds, and maps its

@@ -75,7 +75,7 @@ StringRef warp::findProblem(MappingAttr mapping, const RowCosts &costs) {
   MappingKind kind = mapping.getKind();
   int64_t length = getPartLength(costs, std::max(mapping.getBlocks(), 1U));
   if (kind != MappingKind::Staged && mapping.getItems() % costs.run)
-    return "its items are not whole runs";
+    return "its items are not whole runs of 16 bytes of the widest type";
   if ((kind == MappingKind::Staged || kind == MappingKind::Registers) &&
       length > int64_t{mapping.getLanes()} * mapping.getItems())
     return "the longest row does not fit in its items";

@@ -14,9 +14,15 @@ using namespace mlir;
 using namespace mlir::warp;
 using gmem::Int;
 
+static Value buildZero(ImplicitLocOpBuilder &builder, Type type) {
+  if (TypedAttr zero = builder.getZeroAttr(type))
+    return arith::ConstantOp::create(builder, zero);
+  return ub::PoisonOp::create(builder, type);
+}
+
 void warp::cloneIf(Int condition, Operation *op, IRMapping &mapping) {
   ImplicitLocOpBuilder &builder = condition.getBuilder();
-  if (!op->getNumRegions() && isMemoryEffectFree(op))
+  if (isRowOp(op) || (!op->getNumRegions() && isMemoryEffectFree(op)))
     return (void)builder.clone(*op, mapping);
   SmallVector<Int> results = gmem::buildIf(
       condition,
@@ -27,9 +33,7 @@ void warp::cloneIf(Int condition, Operation *op, IRMapping &mapping) {
       },
       [&] {
         return llvm::map_to_vector(op->getResultTypes(), [&](Type type) {
-          if (TypedAttr zero = builder.getZeroAttr(type))
-            return Int(builder, arith::ConstantOp::create(builder, zero));
-          return Int(builder, ub::PoisonOp::create(builder, type));
+          return Int(builder, buildZero(builder, type));
         });
       });
   for (auto [old, result] : llvm::zip(op->getResults(), results))
@@ -57,6 +61,42 @@ static void flatten(scf::IfOp branch) {
         test.select(mapping.lookupOrDefault(branch.thenYield().getOperand(i)),
                     mapping.lookupOrDefault(branch.elseYield().getOperand(i))));
   branch.erase();
+}
+
+/// Gives the scalar results of a branch or a loop a copy of their own, which
+/// has nothing that varies, and no effects.
+static void splitOffScalars(Operation *op, const DenseSet<Value> &varying) {
+  auto isVarying = [&](Value value) { return varying.contains(value); };
+  auto usesVarying = [&](Operation *inner) {
+    return WalkResult(failure(llvm::any_of(inner->getOperands(), isVarying)));
+  };
+  auto scalars = llvm::filter_to_vector(op->getResults(), [&](Value result) {
+    return !isVarying(result) && !result.use_empty();
+  });
+  if (scalars.empty() || !op->getNumRegions() ||
+      !op->walk(usesVarying).wasInterrupted())
+    return;
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  IRMapping mapping;
+  builder.clone(*op, mapping);
+  SmallVector<Operation *> unwanted;
+  op->walk<WalkOrder::PreOrder>([&](Operation *old) {
+    Operation *copy = mapping.lookup(old);
+    if (!old->hasTrait<OpTrait::IsTerminator>() &&
+        llvm::all_of(old->getResults(), isVarying)) {
+      unwanted.push_back(copy);
+      return WalkResult::skip();
+    }
+    builder.setInsertionPoint(copy);
+    for (auto [i, operand] : llvm::enumerate(old->getOperands()))
+      if (isVarying(operand))
+        copy->setOperand(i, buildZero(builder, operand.getType()));
+    return WalkResult::advance();
+  });
+  for (Operation *copy : llvm::reverse(unwanted))
+    copy->erase();
+  for (Value scalar : scalars)
+    scalar.replaceAllUsesWith(mapping.lookup(scalar));
 }
 
 /// One thread has the element and the others zero, so `or` gives it to all. A
@@ -113,6 +153,19 @@ findDependents(Block &body, function_ref<bool(Operation *)> isSource) {
   return found;
 }
 
+/// The hardware's `exp2` flushes subnormal results, which a later logarithm or
+/// division would show. The square of its result for half the power has them.
+static void approximateExp(Operation *op) {
+  ImplicitLocOpBuilder builder(op->getLoc(), op);
+  float factor = isa<math::ExpOp>(op) ? llvm::numbers::log2ef / 2 : 0.5F;
+  Value half = arith::MulFOp::create(
+      builder, op->getOperand(0),
+      arith::ConstantOp::create(builder, builder.getF32FloatAttr(factor)));
+  Value root = math::Exp2Op::create(builder, half, arith::FastMathFlags::afn);
+  op->replaceAllUsesWith(arith::MulFOp::create(builder, root, root));
+  op->erase();
+}
+
 /// An approximation errs by far less than the last place of a 16-bit float. It
 /// is used where the last bits are open anyway: in `exp`, and after a sum.
 static void approximate(Block &body) {
@@ -121,6 +174,7 @@ static void approximate(Block &body) {
     return sum && sum.getKind() == Kind::Add && isa<FloatType>(sum.getType());
   });
   DenseSet<Operation *> endsNarrow;
+  SmallVector<Operation *> powers;
   for (Operation &op : llvm::reverse(body)) {
     bool rounds = isa<arith::TruncFOp, gmem::SaturateOp>(op) &&
                   gmem::getElementBits(op.getResult(0).getType()) <= 16;
@@ -130,22 +184,34 @@ static void approximate(Block &body) {
                      })))
       continue;
     endsNarrow.insert(&op);
-    if (!op.getResult(0).getType().isF32() ||
-        !(isa<math::ExpOp, math::Exp2Op>(op) ||
-          (afterSum.contains(&op) &&
-           isa<arith::DivFOp, math::SqrtOp, math::RsqrtOp>(op))))
+    auto flags = dyn_cast<arith::ArithFastMathInterface>(op);
+    if (!op.getResult(0).getType().isF32() || !flags ||
+        !isa<math::ExpOp, math::Exp2Op, arith::DivFOp, math::SqrtOp,
+             math::RsqrtOp>(op))
       continue;
-    auto flags = cast<arith::ArithFastMathInterface>(op);
-    op.setAttr(flags.getFastMathAttrName(),
-               arith::FastMathFlagsAttr::get(
-                   op.getContext(), flags.getFastMathFlagsAttr().getValue() |
-                                        arith::FastMathFlags::afn));
+    arith::FastMathFlags given = flags.getFastMathFlagsAttr().getValue();
+    if (bitEnumContainsAll(given, arith::FastMathFlags::afn))
+      continue;
+    if (isa<math::ExpOp, math::Exp2Op>(op))
+      powers.push_back(&op);
+    else if (afterSum.contains(&op))
+      op.setAttr(flags.getFastMathAttrName(),
+                 arith::FastMathFlagsAttr::get(
+                     op.getContext(), given | arith::FastMathFlags::afn));
   }
+  llvm::for_each(powers, approximateExp);
 }
 
 void warp::simplifyRows(RowsOp op) {
   Block &body = op.getRegion().front();
+  body.walk([&](RowPositionOp position) {
+    if (position->getBlock() != &body)
+      position->moveBefore(body.findAncestorOpInBlock(*position));
+  });
   body.walk(flatten);
+  DenseSet<Value> varying = op.findVarying();
+  for (Operation &inner : body)
+    splitOffScalars(&inner, varying);
   DenseSet<Operation *> afterScan =
       findDependents(body, llvm::IsaPred<RowScanOp>);
   for (RowElementOp element : llvm::to_vector(body.getOps<RowElementOp>()))

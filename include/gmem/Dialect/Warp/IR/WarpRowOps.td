@@ -22,8 +22,8 @@ def Warp_RowsOp : Op<Warp_Dialect, "rows",
     Inputs broadcast as in NumPy, where a dimension is missing or has the static
     size 1. An output has all dimensions, or lacks the last and takes a *scalar*:
     a value that is the same along the row. It may be the very elements of an
-    input, and must overlap nothing else. The region may read memory, but not
-    write any.
+    input, and must overlap nothing else. If those are scalars, no row and no
+    reduction may depend on them. The region may read memory, but not write any.
 
     In host code the op launches its own kernels. In a kernel it stands at the
     top level, and the kernel must be [launched as it
@@ -76,16 +76,17 @@ def Warp_RowsOp : Op<Warp_Dialect, "rows",
     /// For each of `getMemRefs`, whether it has an element for each position
     /// in a row, and not one for the whole row.
     SmallVector<bool> findRowMemRefs();
-    /// The region's arguments and top-level results that are not scalars, and
-    /// the top-level ops that depend on them.
-    void findVarying(DenseSet<Value> &values, DenseSet<Operation *> &ops);
+    /// The values in the region that are not scalars.
+    DenseSet<Value> findVarying();
   }];
   let hasVerifier = 1;
   let hasRegionVerifier = 1;
 }
 
+// The read keeps an op from being sunk into a branch that only some elements take.
 class Warp_RowOp<string mnemonic, list<Trait> traits = []>
-    : Op<Warp_Dialect, mnemonic, traits # [Pure]> {
+    : Op<Warp_Dialect, mnemonic,
+         traits # [MemoryEffects<[MemRead<Warp_Lanes>]>]> {
   let hasVerifier = 1;
 }
 
@@ -162,7 +163,7 @@ def Warp_RowElementOp : Warp_RowOp<"row_element",
   let assemblyFormat = "$value `[` $position `]` attr-dict `:` type($value)";
 }
 
-def Warp_RowPositionOp : Warp_RowOp<"row_position"> {
+def Warp_RowPositionOp : Op<Warp_Dialect, "row_position", [Pure]> {
   let summary = "Gives this element's position in its row";
   let description = [{
     ```mlir
@@ -177,6 +178,7 @@ def Warp_RowPositionOp : Warp_RowOp<"row_position"> {
   }];
   let results = (outs Index:$result);
   let assemblyFormat = "attr-dict";
+  let hasVerifier = 1;
 }
 
 def Warp_RowYieldOp : Op<Warp_Dialect, "row_yield",

@@ -46,7 +46,8 @@ def WarpPlanRowsPass : Pass<"warp-plan-rows"> {
   let options = [
     Option<"chip", "chip", "std::string", "",
            "The chip; by default the module's, or sm_90">];
-  let dependentDialects = Warp_PlanDialects # ["scf::SCFDialect", "ub::UBDialect"];
+  let dependentDialects = Warp_PlanDialects # [
+    "math::MathDialect", "scf::SCFDialect", "ub::UBDialect"];
 }
 
 def WarpExpandRowsPass : Pass<"warp-expand-rows"> {
