@@ -105,7 +105,7 @@ def test_one_element_rows_take_a_column_as_a_position():
     for n in (1, 4):
         x, at = draw(3, n), random.integers(-n, n, (3, 1))
         assert_array_equal(pick(x, at), np.take_along_axis(x, at, 1)[:, 0])
-    with assert_raises_regex(gmem.LaunchError, r"row_calls.py:\d+.*outside its row"):
+    with assert_raises_regex(gmem.LaunchError, r"row_calls.py:\d+.*is outside a row of 4"):
         pick(x, at + 8)
 
 
@@ -119,8 +119,6 @@ def test_out():
     with assert_raises_regex(TypeError, "cannot allocate a Only; give its results as out="):
         shifted(foreign)
     for out, message in [
-        (both[:, 1:6], "may overlap argument 'x'"),
-        (left[::-1], "may overlap argument 'x'"),
         (draw(6, 5, dtype="f8"), r"is float64 \(6, 5\), but the result is float32"),
         (draw(5, 6).T, "last axis is not contiguous"),
         (as_strided(draw(5), (6, 5), (0, 4)), "overlap each other"),
@@ -129,6 +127,53 @@ def test_out():
     ]:
         with assert_raises_regex(ValueError, message):
             shifted(left, out=out)
+
+
+def test_overlap_means_what_it_does_in_numpy():
+    @gmem.rows
+    def running(x, top):
+        return x - top[0], gmem.maximum(x.max(), top[0])
+
+    both, top = draw(6, 10), draw(6, 1)
+    for out in (both[:, 1:6], both[::-1, :5]):
+        expected = running(both[:, :5], top)
+        running(both[:, :5], top, out=(out, top[:, 0]))
+        assert_array_equal(out, expected[0])
+        assert_array_equal(top[:, 0], expected[1])
+    with assert_raises_regex(ValueError, r"out\[1\] of running: may overlap out\[0\]"):
+        running(draw(6, 10), top, out=(both, both[:, 0]))
+    with assert_raises_regex(ValueError, "may overlap a result, other than in place; pass a copy"):
+        shifted(Only(both[:, :5], "__array_interface__"), out=both[:, 1:6])
+
+
+def test_a_scalar_stays_one_beside_a_row():
+    def function(x, turns):
+        count = x[0] * 0
+        for _ in range(turns):
+            x, count = x * 2, count + 1
+        if (x * x).sum() > 500:
+            x, count = x - 1, count + 10
+        if x.max() < 9:
+            return x, count
+        for _ in range(3):
+            if x.min() > -4:
+                break
+            x, count = x + x.max(), count + 100
+        return x, count
+
+    x = draw(70, 5)
+    for actual, expected in zip(
+        gmem.rows(function)(x, 1), zip(*(function(row, 1) for row in x), strict=True), strict=True
+    ):
+        assert_array_equal(actual, expected)
+
+
+def test_an_approximation_keeps_subnormal_powers():
+    @gmem.rows
+    def through_powers(x):
+        return gmem.log(gmem.exp(x.to(gmem.float32))).to(x.dtype)
+
+    assert through_powers(np.float16([0, -90, 88])).tolist() == [0, -90, 88]
 
 
 def test_views_that_share_a_byte_are_never_taken_as_apart():
@@ -155,6 +200,8 @@ def test_bad_arguments():
         shifted(draw(4, 5), draw(4))
     with assert_raises_regex(ValueError, "'x' of shifted: its last axis .* .contiguous"):
         shifted(draw(4, 6)[:, ::2])
+    with assert_raises_regex(ValueError, "is masked"):
+        shifted(np.ma.masked_less(draw(4, 6), 0))
     with assert_raises_regex(TypeError, "needs an array with at least one dimension"):
         shifted(1.0)
 
@@ -179,7 +226,7 @@ def test_mistakes_name_their_line():
         (lambda x: x + gmem.zeros(4, gmem.int8), "different lengths"),
         (lambda x: x.bitcast(gmem.int8), "only as a type of 32 bits"),
         (lambda x: x + gmem.thread_id(), "depends on its thread"),
-        (loop, "move it out, or unroll the loop"),
+        (loop, "loop over gmem.unroll"),
     ]:
         with assert_raises_regex(gmem.CompileError, rf"row_calls.py:\d+.*{message}"):
             call(draw(2, 5), function)

@@ -152,7 +152,7 @@ class _Carried:
         builder = current()
         while True:
             names, declared = [builder.fresh() for _ in self.types], len(builder.globals)
-            with run_time_region() as body:
+            with builder.looping(), run_time_region() as body:
                 self.bind(names)
                 turn()
                 if not self.widen():
@@ -184,7 +184,7 @@ def while_loop(
     names, body = carried.trace(turn)
     tested, types = [builder.fresh() for _ in names], ", ".join(carried.types)
     first = ", ".join(map(" = ".join, zip(tested, carried.read(), strict=True)))
-    with run_time_region() as head:
+    with builder.looping(), run_time_region() as head:
         carried.bind(tested)
         condition = check_scalar(test())
         if carried.widen():

@@ -62,7 +62,6 @@ class RowModule:
         self._elements: list[str] = []
         with open_body(builder, source) as self._body:
             returned = trace(source, {p.name: self._declare(p) for p in parameters})
-            builder.statement = (source.filename, source.tree.body[-1].lineno, 0)
             self.is_tuple = isinstance(returned, tuple | list)
             self.results = self._yield(returned if self.is_tuple else [returned])
         self._outputs = [
@@ -101,7 +100,7 @@ class RowModule:
             is_operand(item) and getattr(item, "length", None) in (None, ROW) for item in items
         ):
             raise CompileError(
-                f"{self._source.filename}:{self._source.tree.lineno}: {self._symbol} must return a"
+                f"{self._source.filename}:{self._source.tree.lineno}: {self._source.function.__name__} must return a"
                 " row, a scalar, or a tuple of those"
             )
         values = [as_value(item) for item in items]

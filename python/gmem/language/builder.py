@@ -57,6 +57,8 @@ class Builder:
         self.has_float64 = False
         #: In a row function: the name of the rows' length, and whether that is 1.
         self.row_length, self.has_single_rows = "", False
+        #: Whether the ops now being added are in a run-time loop.
+        self.is_looping = False
         self.region = Region()
         self.globals: list[str] = []
         #: The names of the array parameters that the kernel stores to.
@@ -104,6 +106,15 @@ class Builder:
             yield
         finally:
             self.is_fast = outer
+
+    @contextmanager
+    def looping(self) -> Iterator[None]:
+        """Adds the ops of a run-time loop for a while."""
+        outer, self.is_looping = self.is_looping, True
+        try:
+            yield
+        finally:
+            self.is_looping = outer
 
     def identify(self, name: str) -> str:
         """A key that values share if they are computed in the same way."""

@@ -16,8 +16,11 @@ from .vectors import count_from_start
 class Row(Value):
     """All elements of one row. It has the operators of a `Value`, and `len`.
 
-    `row[i]` gives one element, at a position that is the same for the whole row. A reduction gives
-    a scalar, and that of an empty row is 0, or the lowest or the highest number.
+    `row[i]` gives one element, and `row[i] = item` changes one. `i` is a scalar, and counts from the
+    end if it is negative. Outside the row it stops the emulator, and reads 0 on a GPU.
+
+    A reduction gives a scalar. Of an empty row, `max` is the type's lowest value, which for floats
+    is -inf, and `min` its highest. The other reductions are as in NumPy.
     """
 
     def __repr__(self) -> str:
@@ -39,6 +42,7 @@ class Row(Value):
 
     def _combine(self, op: str, kind: str, dtype: DType) -> Value:
         self.dtype.check_computable()
+        _check_outside_loops()
         text = f"warp.row_{op} {kind} {cast(self, dtype).typed}"
         return emit(text, dtype, ROW if op == "scan" else None)
 
@@ -112,10 +116,17 @@ class Row(Value):
             )
         number = count_from_start(position, lambda: self.size)
         if current().checks:
-            expect((number >= 0) & (number < self.size), "the element is outside its row")
+            is_inside = (number >= 0) & (number < self.size)
+            expect(
+                is_inside,
+                "element {0} is outside a row of {1}",
+                cast(position, int64),
+                cast(self.size, int64),
+            )
         return number
 
     def __getitem__(self, position: Operand | slice) -> Value:
+        _check_outside_loops()
         text = f"warp.row_element {self.ssa}[{self._locate(position).ssa}] : {self.type}"
         return emit(text, self.dtype)
 
@@ -141,6 +152,14 @@ class Column(Value):
         if not isinstance(position, int) or position not in (0, -1):
             raise IndexError("this array has one element for each row; write [0]")
         return self
+
+
+def _check_outside_loops() -> None:
+    if current().is_looping:
+        raise TypeError(
+            "a run-time loop cannot reduce, scan or index a row; do that before the loop, or loop"
+            " over gmem.unroll of a gmem.constexpr"
+        )
 
 
 def _as_row(value: Value) -> Row:

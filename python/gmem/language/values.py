@@ -62,13 +62,17 @@ def fold_test(test: Value, name: str) -> Value:
     return test if test.length == ROW else test.reduce(RULES[f"{name}imum"])
 
 
-def expect(condition: Value, message: str) -> None:
-    """Stops the emulator unless a scalar bool holds. It costs a GPU nothing."""
+def expect(condition: Value, message: str, *shown: Value) -> None:
+    """Stops the emulator unless a scalar bool holds. It costs a GPU nothing.
+
+    `{0}` and `{1}` in the message stand for the int64 that are `shown`.
+    """
     holds = condition
     for guard in current().guards:
         either = f"arith.cmpi uge, {holds.ssa}, {guard} : i1"
         holds = emit(either, dtypes.bool_)
-    current().emit(f"gmem.expect {holds.ssa}, {quote(message)}")
+    values = f" ({', '.join(value.ssa for value in shown)})" if shown else ""
+    current().emit(f"gmem.expect {holds.ssa}, {quote(message)}{values}")
 
 
 def _operator(name: str, swap: bool = False) -> Callable[[Value, Operand], Value]:

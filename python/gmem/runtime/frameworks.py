@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import functools
 import importlib
+import operator
 import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -15,6 +15,8 @@ class Framework(NamedTuple):
     """What makes an array with any contents, on the device of a given one."""
 
     allocate: Callable[[Any, tuple[int, ...], DType], Any]
+    #: What gives a contiguous copy of an array.
+    copy: Callable[[Any], Any] | None = None
     #: Whether its own later work waits for a launch on its stream.
     knows_streams: bool = True
 
@@ -42,17 +44,21 @@ def _allocate_standard(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
     return space.empty(shape, dtype=getattr(space, dtype.name), device=like.device)
 
 
+def _copy_torch(tensor: Any) -> Any:
+    return tensor.clone(memory_format=sys.modules["torch"].contiguous_format)
+
+
 _KNOWN = {
-    "numpy.ndarray": _allocate_numpy,
-    "torch.Tensor": _allocate_torch,
-    "cupy.ndarray": _allocate_cupy,
+    "numpy.ndarray": Framework(_allocate_numpy, operator.methodcaller("copy")),
+    "torch.Tensor": Framework(_allocate_torch, _copy_torch),
+    "cupy.ndarray": Framework(_allocate_cupy, operator.methodcaller("copy")),
 }
 
 
-@functools.cache
-def find_framework(kind: type) -> Framework | None:
-    """That of a class of arrays, if it is known or follows the array API standard."""
-    for base in kind.__mro__:
-        if allocate := _KNOWN.get(f"{base.__module__.partition('.')[0]}.{base.__name__}"):
-            return Framework(allocate)
-    return Framework(_allocate_standard, False) if hasattr(kind, "__array_namespace__") else None
+def find_framework(array: object) -> Framework | None:
+    """That of an array, if it is known or follows the array API standard."""
+    for base in type(array).__mro__:
+        if known := _KNOWN.get(f"{base.__module__.partition('.')[0]}.{base.__name__}"):
+            return known
+    is_standard = hasattr(array, "__array_namespace__")
+    return Framework(_allocate_standard, knows_streams=False) if is_standard else None

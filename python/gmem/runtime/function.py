@@ -66,7 +66,8 @@ class Function:
         line_info: bool,
         check_races: bool,
     ) -> None:
-        functools.update_wrapper(self, function)
+        functools.update_wrapper(self, function)  # type: ignore[arg-type]
+        self.name = function.__name__
         self.chip, self._fastmath = chip, fastmath
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " line-info" * line_info + " check-races=false" * (not check_races)
@@ -117,15 +118,15 @@ class Function:
             try:
                 self._source.signature.bind(*args, **kwargs)
             except TypeError as error:
-                raise TypeError(f"{self.symbol}({', '.join(self.names)}): {error}") from None
-            raise TypeError(f"the kernel {self.symbol} cannot take *args or **kwargs")
+                raise TypeError(f"{self.name}({', '.join(self.names)}): {error}") from None
+            raise TypeError(f"the kernel {self.name} cannot take *args or **kwargs")
         return values
 
     def _check_integers(self, values: Sequence[Any]) -> None:
         for position, dtype in self._integers:
             value, (low, high) = values[position], dtype.limits
             if isinstance(value, numbers.Integral) and not low <= int(value) <= high:
-                what = f"argument '{self.names[position]}' of {self.symbol}"
+                what = f"argument '{self.names[position]}' of {self.name}"
                 raise ValueError(f"{what}: {value} does not fit in {dtype.name}")
 
     def _describe(
@@ -139,7 +140,7 @@ class Function:
                 is_fixed = is_constant or (fixes_bools and type(value) is bool)
                 (add_constant if is_fixed else ADDERS[type(value)])(given, value)
         except (TypeError, ValueError) as error:
-            what = f"argument '{self.names[len(given.kinds)]}' of {self.symbol}"
+            what = f"argument '{self.names[len(given.kinds)]}' of {self.name}"
             raise type(error)(f"{what}: {error}") from None
         return given
 

@@ -8,14 +8,17 @@ from typing import Any
 
 from ..compiler.rows import Result
 from .arguments import ADDERS, Arguments
+from .frameworks import find_framework
 from .views import View, broadcast, merge_dimensions
 
 
 class RowCall:
     """The arguments of a call. Its results are added once the function has been traced."""
 
-    def __init__(self, symbol: str, names: Sequence[str], given: Arguments) -> None:
-        self._symbol, self.given = symbol, given
+    def __init__(
+        self, symbol: str, names: Sequence[str], values: Sequence[Any], given: Arguments
+    ) -> None:
+        self._symbol, self.values, self.given = symbol, values, given
         self._names = [f"argument '{name}'" for name in names]
         self._views = self._get_views()
         shapes = [view.shape for view in self._views.values()]
@@ -29,6 +32,9 @@ class RowCall:
         if not shape:
             raise TypeError(f"{symbol} needs an array with at least one dimension")
         self.shape, self.rows, self.length = shape, math.prod(shape[:-1]), shape[-1]
+        self.first = values[next(iter(self._views))]
+        #: The positions of the arguments that a result would overwrite before they are read.
+        self.overwritten: set[int] = set()
         #: The rank in the kernel, which has a dimension for the rows even if there is one.
         self.rank = max(len(shape), 2)
         #: What the code depends on. That of an array is as `RowModule` describes.
@@ -58,6 +64,8 @@ class RowCall:
     def _classify(self, position: int) -> tuple[int, bool]:
         """An input's rank in the kernel, and whether it has rows."""
         shape = self._views[position].shape
+        if type(self.values[position]).__name__ == "MaskedArray":
+            raise self._refuse(position, "is masked; pass its .filled(), or its mask beside it")
         is_row = bool(shape) and shape[-1] == self.length
         if is_row:
             self._check_rows(position)
@@ -82,6 +90,11 @@ class RowCall:
         self._views = self._get_views()
         for position, result in enumerate(results, len(self.kinds)):
             dtype, shape = given.kinds[position][1], self._views[position].shape
+            if are_new and dtype is not result.dtype:
+                raise TypeError(
+                    f"{self._symbol} returns {result.dtype.name}, but its arrays' framework gives"
+                    f" {dtype.name} for that; convert the result with .to({dtype})"
+                )
             if dtype is not result.dtype or shape != self.get_shape(result):
                 wanted = f"{result.dtype.name} {self.get_shape(result)}"
                 raise self._refuse(position, f"is {dtype.name} {shape}, but the result is {wanted}")
@@ -97,16 +110,22 @@ class RowCall:
         if view.may_repeat():
             raise self._refuse(position, "has elements that overlap each other")
         for other, theirs in self._views.items():
-            is_in_place = other < len(self.kinds) and result.is_row and theirs.shape == view.shape
-            if (
-                other < position
-                and view.may_overlap(theirs)
-                and not (is_in_place and view.is_same(theirs))
-            ):
-                raise self._refuse(
-                    position,
-                    f"may overlap {self._names[other]} other than element for element; pass a copy",
-                )
+            if other >= position or not view.may_overlap(theirs):
+                continue
+            if other >= len(self.kinds):
+                raise self._refuse(position, f"may overlap {self._names[other]}")
+            if not (result.is_row and theirs.shape == view.shape and view.is_same(theirs)):
+                self.overwritten.add(other)
+
+    def copy_overwritten(self) -> tuple[Any, ...]:
+        """The arguments, with copies of those that a result would overwrite too soon."""
+        values = list(self.values)
+        for i in self.overwritten:
+            framework = find_framework(values[i])
+            if not framework or not framework.copy:
+                raise self._refuse(i, "may overlap a result, other than in place; pass a copy")
+            values[i] = framework.copy(values[i])
+        return tuple(values)
 
     def get_words(self) -> list[int]:
         """The parameters of the kernel, other than its workspace."""

@@ -53,7 +53,7 @@ class _Traced:
 class RowFunction(Function):
     """What `gmem.rows` makes. Call it with arrays and numbers, and with `out=` if you like.
 
-    Called from a kernel or another row function, it is a helper.
+    Called from another row function, it is a helper.
     """
 
     def __init__(
@@ -67,12 +67,9 @@ class RowFunction(Function):
         self._approximates = fastmath is not False
         self._traced: dict[tuple[Any, ...], _Traced] = {}
 
-    def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[RowCall, Any]:
-        """A call, and its first array."""
-        values = self._complete(args, kwargs)
-        given = self._describe(tuple(values), {}, fixes_bools=True)
-        call = RowCall(self.symbol, self.names, given)
-        return call, next(v for v, k in zip(values, given.kinds, strict=True) if k[0] == "array")
+    def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> RowCall:
+        values = tuple(self._complete(args, kwargs))
+        return RowCall(self.name, self.names, values, self._describe(values, {}, fixes_bools=True))
 
     def build(self, call: RowCall, checks: bool = False) -> RowModule:
         """Traces it for the kinds of some arguments."""
@@ -95,20 +92,22 @@ class RowFunction(Function):
             traced.variants[device, bounds] = Loaded(image, self.symbol, device), launch
         return traced.variants[device, bounds]
 
-    def _run(self, call: RowCall, first: Any, out: Any, reports: bool) -> tuple[Any, str]:
+    def _run(self, call: RowCall, out: Any, reports: bool) -> tuple[Any, str]:
         """The results, and the emulator's report if one is wanted."""
-        traced, given, framework = self._trace(call), call.given, find_framework(type(first))
-        results = traced.module.results
+        traced, given, first = self._trace(call), call.given, call.first
+        results, framework = traced.module.results, find_framework(first)
         if out is not None:
             arrays = list(out) if isinstance(out, tuple | list) else [out]
         elif framework:
             arrays = [framework.allocate(first, call.get_shape(r), r.dtype) for r in results]
         else:
             kind = type(first).__name__
-            raise TypeError(f"{self.symbol} cannot allocate a {kind}; give its results as out=")
+            raise TypeError(f"{self.name} cannot allocate a {kind}; give its results as out=")
         if len(arrays) != len(results):
-            raise ValueError(f"{self.symbol} has {len(results)} results, but out has {len(arrays)}")
+            raise ValueError(f"{self.name} has {len(results)} results, but out has {len(arrays)}")
         call.add_results(results, arrays, are_new=out is None)
+        if call.overwritten:
+            return self._run(self._match(call.copy_overwritten(), {}), out, reports)
         returned = tuple(arrays) if traced.module.is_tuple else arrays[0]
         if given.device is None or not call.rows:
             return returned, ""
@@ -141,14 +140,14 @@ class RowFunction(Function):
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
         if not is_tracing():
-            return self._run(*self._match(args, kwargs), out, reports=False)[0]
+            return self._run(self._match(args, kwargs), out, reports=False)[0]
         if out is not None:
-            raise TypeError(f"{self.symbol} takes no out= as a helper; use what it returns")
+            raise TypeError(f"{self.name} takes no out= as a helper; use what it returns")
         return self._inline(args, kwargs)
 
     def mlir(self, /, *args: object, **kwargs: object) -> str:
         """The MLIR of the variant that these arguments get."""
-        call = self._match(args, kwargs)[0]
+        call = self._match(args, kwargs)
         return self.build(call).spell(_get_bounds(call), self._approximates)
 
     def _inspect(
@@ -170,10 +169,10 @@ class RowFunction(Function):
 
     def report(self, /, *args: object, out: object = None, **kwargs: object) -> str:
         """Runs it on host arrays, and says how well each access coalesces."""
-        call, first = self._match(args, kwargs)
+        call = self._match(args, kwargs)
         if call.given.device not in (EMULATOR, None):
             raise ValueError("the report comes from the emulator, so it needs host arrays")
-        return self._run(call, first, out, reports=True)[1]
+        return self._run(call, out, reports=True)[1]
 
 
 def _launch(
