@@ -9,6 +9,10 @@
 // RUN: gmem-opt %S/Inputs/version1-atomics.mlirbc -o %t.bytecode
 // RUN: diff %t.text %t.bytecode
 // RUN: gmem-opt %t.text --verify-roundtrip --emit=cubin -o /dev/null
+// RUN: gmem-opt %S/Inputs/version1-rows.mlir -o %t.text
+// RUN: gmem-opt %S/Inputs/version1-rows.mlirbc -o %t.bytecode
+// RUN: diff %t.text %t.bytecode
+// RUN: gmem-opt %t.text --verify-roundtrip --emit=cubin -o /dev/null
 //
 // RUN: %python %S/Inputs/raise_version.py %S/Inputs/version1.mlirbc gmem %t.newer
 // RUN: not gmem-opt %t.newer 2>&1 | FileCheck %s -DDIALECT=gmem
