@@ -78,7 +78,7 @@ static unsigned countTemporaries(Operation *op) {
 
 /// Whether all threads of a block get the same result from `op`, if they give
 /// it the same operands. Such values have uniform registers of their own.
-static bool keepsUniform(Operation *op) {
+static bool staysUniform(Operation *op) {
   return isMemoryEffectFree(op) && !op->getNumRegions() &&
          !isa<gpu::ThreadIdOp, gpu::GlobalIdOp, gpu::LaneIdOp>(op);
 }
@@ -125,7 +125,7 @@ RegisterEstimate::RegisterEstimate(FunctionOpInterface function) {
 
   DenseSet<Value> uniform(llvm::from_range, function.getArguments());
   function.getFunctionBody().walk<WalkOrder::PreOrder>([&](Operation *op) {
-    if (keepsUniform(op) && llvm::all_of(op->getOperands(), [&](Value operand) {
+    if (staysUniform(op) && llvm::all_of(op->getOperands(), [&](Value operand) {
           return uniform.contains(operand);
         }))
       return uniform.insert_range(op->getResults());

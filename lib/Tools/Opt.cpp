@@ -57,7 +57,7 @@ struct ChipStamp : PassInstrumentation {
   bool isDone = false;
 };
 
-struct Flags : PipelineFlags {
+struct OptFlags : PipelineFlags {
   cl::opt<OutputFormat> emit{
       "emit", cl::desc("Run the whole pipeline and write the kernels as"),
       cl::values(clEnumValN(OutputFormat::PTX, "ptx", "PTX text"),
@@ -76,7 +76,7 @@ struct Flags : PipelineFlags {
 } // namespace
 
 static LogicalResult emitTo(std::string &text, Operation *root,
-                            const Flags &flags) {
+                            const OptFlags &flags) {
   auto module = cast<ModuleOp>(root);
   FailureOr<Output> output = emitKernels(module, flags.emit, flags.module);
   if (failed(output))
@@ -128,7 +128,7 @@ int gmem::optMain(int argc, char **argv, DialectRegistry &registry) {
   enableFatalErrorRecovery();
   registerPipelineDependencies(registry);
   registerPasses();
-  Flags flags;
+  OptFlags flags;
   auto [inputPath, outputPath] =
       registerAndParseCLIOptions(argc, argv, "gmem-opt", registry);
   const MlirOptMainConfig given = MlirOptMainConfig::createFromCLOptions();

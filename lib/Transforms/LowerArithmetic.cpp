@@ -58,7 +58,7 @@ static Value saturateByHand(Int element, IntegerType type, bool isSigned) {
 
 /// LLVM makes a float that is out of range poison, where the chip saturates.
 template <typename Op>
-static LogicalResult saturate(Op op, PatternRewriter &rewriter) {
+static LogicalResult saturateToInteger(Op op, PatternRewriter &rewriter) {
   constexpr bool kIsSigned = std::is_same_v<Op, arith::FPToSIOp>;
   auto from = cast<FloatType>(getElementTypeOrSelf(op.getIn()));
   auto to = cast<IntegerType>(getElementTypeOrSelf(op.getType()));
@@ -151,8 +151,8 @@ void gmem::populateArithmeticPatterns(RewritePatternSet &patterns) {
   populateFloat8Patterns(patterns);
   populateMathPatterns(patterns);
   populatePackedPatterns(patterns);
-  patterns.add(saturate<arith::FPToSIOp>)
-      .add(saturate<arith::FPToUIOp>)
+  patterns.add(saturateToInteger<arith::FPToSIOp>)
+      .add(saturateToInteger<arith::FPToUIOp>)
       .add(roundInDirection)
       .add(convertSignedBit)
       .add(roundOnceToBF16<arith::SIToFPOp>)

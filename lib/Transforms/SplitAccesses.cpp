@@ -26,7 +26,7 @@
 
 using namespace mlir;
 using namespace mlir::gmem;
-using Position = ArrayRef<int64_t>;
+using Coordinates = ArrayRef<int64_t>;
 
 //===----------------------------------------------------------------------===//
 // Masks
@@ -51,7 +51,7 @@ static Value onlyIf(Int isOn, Value mask, int64_t length) {
 /// The row of `mask` at `position`. A row of a `create_mask` is built as
 /// another `create_mask`, so that it can later become a `valid` count.
 static Value getRowMask(ImplicitLocOpBuilder &builder, Value mask,
-                        Position position, unsigned depth = 0) {
+                        Coordinates position, unsigned depth = 0) {
   constexpr unsigned kMaxDepth = 4;
   if (!mask || position.empty())
     return mask;
@@ -157,10 +157,10 @@ static LogicalResult unmask(vector::MaskOp op, PatternRewriter &rewriter) {
 /// Calls `move` with each position in the first `rank` dimensions of `type`.
 /// If `move` returns parts, returns the vector of them.
 static Value forEachPart(ImplicitLocOpBuilder &builder, Type type,
-                         unsigned rank, function_ref<Value(Position)> move) {
+                         unsigned rank, function_ref<Value(Coordinates)> move) {
   if (rank == 0)
     return move({});
-  Position shape = cast<VectorType>(type).getShape().take_front(rank);
+  Coordinates shape = cast<VectorType>(type).getShape().take_front(rank);
   SmallVector<int64_t> strides = computeStrides(shape);
   Value whole;
   for (int64_t i = 0, count = computeProduct(shape); i < count; ++i) {
@@ -175,12 +175,12 @@ static Value forEachPart(ImplicitLocOpBuilder &builder, Type type,
   return whole;
 }
 
-static VectorType reshape(VectorType type, Position shape) {
+static VectorType reshape(VectorType type, Coordinates shape) {
   return VectorType::get(shape, type.getElementType());
 }
 
 static Value getPart(ImplicitLocOpBuilder &builder, Value whole,
-                     Position position) {
+                     Coordinates position) {
   return position.empty() ? whole
                           : vector::ExtractOp::create(builder, whole, position);
 }
@@ -189,7 +189,7 @@ static Value getPart(ImplicitLocOpBuilder &builder, Value whole,
 static Value asElement(ImplicitLocOpBuilder &builder, Value value, Type type) {
   return value.getType() == type
              ? value
-             : vector::ExtractOp::create(builder, value, Position());
+             : vector::ExtractOp::create(builder, value, Coordinates());
 }
 
 static void replace(PatternRewriter &rewriter, Operation *op, Value result) {
@@ -229,11 +229,11 @@ TransferShape::TransferShape(VectorTransferOpInterface op) {
   SmallVector<int64_t> sizes = applyPermutation(type.getShape(), order);
   stored = dims.empty()
                ? op.getShapedType().getElementType()
-               : reshape(type, Position(sizes).drop_front(numBroadcast));
+               : reshape(type, Coordinates(sizes).drop_front(numBroadcast));
 }
 
 static Value transpose(ImplicitLocOpBuilder &builder, Value value,
-                       Position order) {
+                       Coordinates order) {
   return isIdentityPermutation(order)
              ? value
              : vector::TransposeOp::create(builder, value, order);
@@ -248,14 +248,14 @@ static bool hasMatchingElements(VectorTransferOpInterface op) {
   return getElementTypeOrSelf(element) == type.getElementType() &&
          type.getElementType().isIntOrIndexOrFloat() &&
          type.getShape().drop_front(op.getTransferRank()) ==
-             (vector ? vector.getShape() : Position());
+             (vector ? vector.getShape() : Coordinates());
 }
 
 /// Moves the part of a transfer at `position`: a row, or else one element.
 /// `data` is that part of the value to store, or null.
 static Value movePart(ImplicitLocOpBuilder &builder,
                       VectorTransferOpInterface op, const TransferShape &shape,
-                      Position position, Value data) {
+                      Coordinates position, Value data) {
   GuardedElement first{op.getBase(), op.getIndices(), Int::i1(builder, true)};
   for (auto [at, dim, isInBounds] :
        llvm::zip(position, shape.dims, shape.isInBounds)) {
@@ -314,7 +314,7 @@ static LogicalResult splitTransfer(Op op, PatternRewriter &rewriter) {
   if constexpr (std::is_same_v<Op, vector::TransferWriteOp>)
     data = transpose(builder, op.getValueToStore(), shape.order);
   Value result = forEachPart(
-      builder, shape.stored, shape.dims.size() - hasRows, [&](Position at) {
+      builder, shape.stored, shape.dims.size() - hasRows, [&](Coordinates at) {
         return movePart(builder, op, shape, at,
                         data ? getPart(builder, data, at) : data);
       });
@@ -330,7 +330,7 @@ static LogicalResult splitTransfer(Op op, PatternRewriter &rewriter) {
 /// The indices of the row at `position` of a vector that starts at `indices`.
 static SmallVector<Value> getRowIndices(ImplicitLocOpBuilder &builder,
                                         SmallVector<Value> indices,
-                                        Position position) {
+                                        Coordinates position) {
   for (auto [index, at] : llvm::zip(
            MutableArrayRef(indices).take_back(position.size() + 1), position))
     index = Int(builder, index) + at;
@@ -361,7 +361,7 @@ static LogicalResult splitPlain(Op op, PatternRewriter &rewriter) {
   }
   if (!hasRows(type, op.getMemRefType()))
     return failure();
-  auto move = [&](Position at) -> Value {
+  auto move = [&](Coordinates at) -> Value {
     SmallVector<Value> indices = getRowIndices(builder, op.getIndices(), at);
     if constexpr (kLoads)
       return Op::create(builder, reshape(type, type.getShape().back()),
@@ -381,7 +381,7 @@ static LogicalResult splitMasked(Op op, PatternRewriter &rewriter) {
   if (!hasRows(type, op.getMemRefType()))
     return failure();
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
-  auto move = [&](Position at) -> Value {
+  auto move = [&](Coordinates at) -> Value {
     SmallVector<Value> indices = getRowIndices(builder, op.getIndices(), at);
     Value mask = getRowMask(builder, op.getMask(), at);
     Value data = getPart(builder, op->getOperands().back(), at);

@@ -29,6 +29,7 @@
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
+#include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -49,7 +50,6 @@ using gmem::Int;
 using gmem::Words;
 
 static constexpr unsigned kWordBytes = 4;
-static constexpr unsigned kChunkBytes = gmem::Hardware::kAccess128Bytes;
 
 namespace {
 /// Stores all of a value at an address that is no multiple of `enough`.
