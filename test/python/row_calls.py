@@ -206,6 +206,12 @@ def test_bad_arguments():
         shifted(1.0)
 
 
+def test_an_immutable_array_is_not_written():
+    immutable = type("Array", (Only,), {"__module__": "jaxlib._jax"})
+    with assert_raises_regex(ValueError, "out of shifted: is read-only"):
+        shifted(draw(5), out=immutable(draw(5), "__dlpack__", "__dlpack_device__"))
+
+
 def test_mistakes_name_their_line():
     @gmem.rows
     def call(x, function: gmem.constexpr):

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..language import dtypes
 from ..language.dtypes import DType
-from . import dlpack, library
+from . import dlpack, library, tensors
 from .constants import Held, freeze
 from .library import EMULATOR
 
@@ -23,7 +23,16 @@ _DOUBLE, _BITS = struct.Struct("d"), struct.Struct("q")
 class Arguments:
     """What one launch passes to a kernel."""
 
-    __slots__ = ("borrowed", "device", "has_torch_stream", "kinds", "read_only", "streams", "words")
+    __slots__ = (
+        "borrowed",
+        "device",
+        "has_torch_stream",
+        "kinds",
+        "read_only",
+        "streams",
+        "tensors",
+        "words",
+    )
 
     def __init__(self) -> None:
         #: What the kernel's code depends on, for each argument.
@@ -37,6 +46,8 @@ class Arguments:
         self.streams: list[int] = []
         self.has_torch_stream = False
         self.borrowed: list[object] = []
+        #: PyTorch's tensors, by position.
+        self.tensors: dict[int, Any] = {}
 
     def add_array(
         self,
@@ -117,11 +128,8 @@ def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int
 
 
 def _add_torch(into: Arguments, tensor: Any) -> None:
-    device = tensor.get_device()
-    if not (tensor.is_cuda or tensor.is_cpu):
-        raise ValueError(f"is on the device '{tensor.device}', not on a GPU or the host")
-    if tensor.is_neg():
-        raise ValueError("is lazily negated; call resolve_neg() on it")
+    tensors.check_storage(tensor)
+    device, into.tensors[len(into.kinds)] = tensor.get_device(), tensor
     if device != EMULATOR and not into.has_torch_stream:
         into.has_torch_stream = True
         into.add_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
@@ -174,6 +182,8 @@ def _add_dlpack(into: Arguments, array: Any) -> None:
         array, None if device == EMULATOR else into.streams[0]
     )
     into.borrowed.append(capsule)
+    # These export an array that must never change without saying so.
+    writable &= type(array).__module__.partition(".")[0] not in ("jax", "jaxlib", "tensorflow")
     shape = tensor.shape[: tensor.ndim]
     strides = tensor.strides[: tensor.ndim] if tensor.strides else _get_strides(shape, None, 1)
     # For managed memory, DLPack's device number is always 0.

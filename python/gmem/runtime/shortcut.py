@@ -11,7 +11,7 @@ import sys
 from collections.abc import Sequence
 from typing import Any, Protocol
 
-from . import library
+from . import library, tensors
 from .arguments import Arguments, exceeds_index32
 from .constants import EXACT
 from .dependencies import Dependencies
@@ -25,6 +25,8 @@ class Loaded(Protocol):
 
     handle: int
     dependencies: Dependencies
+    #: The positions of the arguments that it stores to.
+    written: set[int]
 
 
 class Shortcut:
@@ -36,6 +38,7 @@ class Shortcut:
         self._known: dict[tuple[Any, ...], tuple[Any, ...]] = {}
 
     def _describe(self, threads: Any, args: Sequence[Any]) -> tuple[tuple[Any, ...], list[Any]]:
+        """A launch's key and its parameters. Raises `KeyError` if it must have no key."""
         key = [threads]
         words: list[Any] = []
         for value, is_constant in zip(args, self._is_constant):  # noqa: B905 (it is slower)
@@ -44,6 +47,9 @@ class Shortcut:
                 address, strides = value.data_ptr(), value.stride()
                 layout = len(strides) if strides and strides[-1] == 1 else ~len(strides)
                 key += (value.dtype, value.get_device(), value.is_neg(), address & 7, layout)
+                # The general path refuses freed memory, and warns of a gradient.
+                if not address or (value.requires_grad and tensors.needs_gradient([value])):
+                    raise KeyError
                 words += (address, address, 0, *value.shape, *strides)
                 if self._index32:
                     key.append(exceeds_index32(value.shape, strides))
@@ -70,6 +76,8 @@ class Shortcut:
             launch = pack(x, y, z, threads, 1, 1, 0, get_stream(device), len(words), *words)
         except (KeyError, TypeError, ValueError, RuntimeError, struct.error):
             return False
+        for position in loaded.written:
+            tensors.note_written(args[position])
         return bool(run(loaded.handle, launch)) or library.raise_last_error()
 
     def remember(self, shape: Any, args: Sequence[Any], given: Arguments, loaded: Loaded) -> None:
@@ -89,7 +97,11 @@ class Shortcut:
                 map(type, value if isinstance(value, tuple) else [value])
             ):
                 return
-        self._known[self._describe(shape[1], args)[0]] = (
+        try:
+            key = self._describe(shape[1], args)[0]
+        except KeyError:
+            return
+        self._known[key] = (
             library.load().gmemLaunch,
             loaded,
             struct.Struct(f"9q{codes}").pack,
