@@ -1,5 +1,6 @@
 """Configures lit. Parameters: build=DIR, llvm=DIR of FileCheck, full=1, sanitizer=TOOL."""
 
+import importlib.util
 import os
 import shutil
 import sys
@@ -54,6 +55,8 @@ config.substitutions += [
 config.available_features.add(device)
 if os.path.exists(os.path.join(build, "bin", "gmem-unit-tests")):
     config.available_features.add("unit-tests")
+if importlib.util.find_spec("torch"):
+    config.available_features.add("torch")
 if shutil.which("nvcc"):
     config.available_features.add("nvcc")
 # A bundle has the tools, but neither MLIR nor a C++ build.

@@ -21,6 +21,8 @@ from .dependencies import Dependencies
 from .library import EMULATOR
 
 DEFAULT_CHIP = "sm_90"
+#: Each kernel and row function, by its `key`.
+FUNCTIONS: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
 if TYPE_CHECKING:
     constexpr: TypeAlias = Any
@@ -67,7 +69,8 @@ class Function:
         check_races: bool,
     ) -> None:
         functools.update_wrapper(self, function)  # type: ignore[arg-type]
-        self.name = function.__name__
+        self.name, self.key = function.__name__, str(id(self))
+        FUNCTIONS[self.key] = self
         self.chip, self._fastmath = chip, fastmath
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " line-info" * line_info + " check-races=false" * (not check_races)
@@ -77,7 +80,7 @@ class Function:
         #: PTX allows only these characters in a name.
         self.symbol = re.sub(r"[^A-Za-z0-9_]", "_", function.__name__).rjust(2, "k")
         self._annotations = [self._resolve(p.annotation) for p in parameters.values()]
-        self._is_constant = [annotation is constexpr for annotation in self._annotations]
+        self.is_constant = [annotation is constexpr for annotation in self._annotations]
         #: The position and the type of each parameter that is annotated as an integer.
         self._integers = [
             (i, a)
@@ -136,7 +139,7 @@ class Function:
         values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
         self._check_integers(values)
         try:
-            for is_constant, value in zip(self._is_constant, values):  # noqa: B905 (it is slower)
+            for is_constant, value in zip(self.is_constant, values):  # noqa: B905 (it is slower)
                 is_fixed = is_constant or (fixes_bools and type(value) is bool)
                 (add_constant if is_fixed else ADDERS[type(value)])(given, value)
         except (TypeError, ValueError) as error:

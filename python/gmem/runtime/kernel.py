@@ -22,7 +22,7 @@ from typing import Any, SupportsIndex, TypeAlias, overload
 
 from ..compiler.module import Parameter, build_module
 from ..language.builder import is_tracing
-from . import library
+from . import library, tensors
 from .arguments import Arguments, exceeds_index32
 from .cache import compile_cached
 from .function import DEFAULT_CHIP as DEFAULT_CHIP
@@ -80,7 +80,7 @@ class Kernel(Function):
             raise ValueError(f"a cluster has from 1 to 16 blocks, along x, not {cluster!r}")
         self._cluster = int(cluster)
         self.flags += " index32" * index32
-        self._shortcut = Shortcut(self._is_constant, index32)
+        self._shortcut = Shortcut(self.is_constant, index32)
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -133,6 +133,10 @@ class Kernel(Function):
             self._check_index32(given)
         if 0 in grid:
             return None
+        if tensors.needs_gradient(given.tensors.values()):
+            tensors.warn_of_gradient(self.name)
+        for position in loaded.written & given.tensors.keys():
+            tensors.note_written(given.tensors[position])
         shared, stream = (
             shape[2] if len(shape) == 3 else 0,
             given.streams[0] if given.streams else 0,
@@ -149,6 +153,11 @@ class Kernel(Function):
     def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
         if kwargs or len(args) != len(self.names):
             args = tuple(self._complete(args, kwargs))
+        if tensors.is_compiling():
+            from . import torch_ops
+
+            torch_ops.launch(self, shape, args)
+            return
         if self._integers:
             self._check_integers(args)
         if self._shortcut.launch(shape, args):
@@ -163,6 +172,15 @@ class Kernel(Function):
         loaded, launch = prepared
         loaded.launch(given, launch)
         self._shortcut.remember(shape, args, given, loaded)
+
+    def find_written(self, values: Sequence[Any], threads: Size) -> tuple[bool, ...]:
+        """Whether it stores to each argument, if they are of these kinds."""
+        _, written = self.build(self._describe(tuple(values), {}), _as_extent("threads", threads))
+        return tuple(name in written for name in self.names)
+
+    def run_traced(self, shape: Any, values: Sequence[Any]) -> None:
+        """Runs a launch that `torch.compile` has put into a graph."""
+        self._launch(shape, *values)
 
     def __getitem__(self, shape: tuple[Size, Size] | tuple[Size, Size, int]) -> Callable[..., None]:
         return functools.partial(self._launch, shape)

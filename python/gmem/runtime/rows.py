@@ -15,16 +15,17 @@ from __future__ import annotations
 
 import functools
 import struct
-from collections.abc import Callable
-from typing import Any, overload
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, overload
 
 from ..compiler.module import Parameter
 from ..compiler.rows import Bounds, RowModule
 from ..language.builder import Builder, is_tracing
 from ..language.dtypes import int32
-from . import library
+from . import library, tensors
 from .arguments import ADDERS, Arguments
 from .cache import compile_rows_cached
+from .dependencies import Dependencies
 from .frameworks import find_framework
 from .function import Function, Loaded
 from .library import EMULATOR, Compiled, Resources, RowLaunch
@@ -41,13 +42,12 @@ def _count_blocks(launch: RowLaunch, call: RowCall) -> int:
     return -(-call.rows // launch.rows) * parts
 
 
-class _Traced:
+class _Traced(NamedTuple):
     """A row function for one kind of arguments, and the variants that have been loaded."""
 
-    def __init__(self, function: RowFunction, call: RowCall) -> None:
-        self.dependencies = function.watch(call.given)
-        self.module = function.build(call, checks=call.given.device in (EMULATOR, None))
-        self.variants: dict[tuple[int, Bounds], tuple[Loaded, RowLaunch]] = {}
+    dependencies: Dependencies
+    module: RowModule
+    variants: dict[tuple[int, Bounds], tuple[Loaded, RowLaunch]]
 
 
 class RowFunction(Function):
@@ -71,18 +71,19 @@ class RowFunction(Function):
         values = tuple(self._complete(args, kwargs))
         return RowCall(self.name, self.names, values, self._describe(values, {}, fixes_bools=True))
 
-    def build(self, call: RowCall, checks: bool = False) -> RowModule:
-        """Traces it for the kinds of some arguments."""
+    def _build(self, call: RowCall, checks: bool = False) -> RowModule:
         builder = Builder(None, checks, index32=False)
         builder.is_fast, builder.has_single_rows = self._fastmath, call.length == 1
         parameters = list(map(Parameter, self.names, self._annotations, call.kinds))
         return RowModule(self._source, self.symbol, parameters, call.rank, builder)
 
-    def _trace(self, call: RowCall) -> _Traced:
-        key = (call.given.device in (EMULATOR, None), call.rank, call.length == 1, *call.kinds)
+    def _find_traced(self, call: RowCall) -> _Traced:
+        checks = call.given.device in (EMULATOR, None)
+        key = (checks, call.rank, call.length == 1, *call.kinds)
         traced = self._traced.get(key)
         if traced is None or not traced.dependencies.are_current():
-            traced = self._traced[key] = _Traced(self, call)
+            traced = _Traced(self.watch(call.given), self._build(call, checks), {})
+            self._traced[key] = traced
         return traced
 
     def _load(self, traced: _Traced, device: int, bounds: Bounds) -> tuple[Loaded, RowLaunch]:
@@ -94,7 +95,7 @@ class RowFunction(Function):
 
     def _run(self, call: RowCall, out: Any, reports: bool) -> tuple[Any, str]:
         """The results, and the emulator's report if one is wanted."""
-        traced, given, first = self._trace(call), call.given, call.first
+        traced, given, first = self._find_traced(call), call.given, call.first
         results, framework = traced.module.results, find_framework(first)
         if out is not None:
             arrays = list(out) if isinstance(out, tuple | list) else [out]
@@ -108,6 +109,11 @@ class RowFunction(Function):
         call.add_results(results, arrays, are_new=out is None)
         if call.overwritten:
             return self._run(self._match(call.copy_overwritten(), {}), out, reports)
+        if tensors.needs_gradient(given.tensors.values()):
+            tensors.warn_of_gradient(self.name)
+        for position, tensor in given.tensors.items():
+            if out is not None and position >= len(self.names):
+                tensors.note_written(tensor)
         returned = tuple(arrays) if traced.module.is_tuple else arrays[0]
         if given.device is None or not call.rows:
             return returned, ""
@@ -139,16 +145,28 @@ class RowFunction(Function):
         return returned, report
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
+        if tensors.is_compiling():
+            from . import torch_ops
+
+            return torch_ops.call_rows(self, self._complete(args, kwargs), out)
         if not is_tracing():
             return self._run(self._match(args, kwargs), out, reports=False)[0]
         if out is not None:
             raise TypeError(f"{self.name} takes no out= as a helper; use what it returns")
         return self._inline(args, kwargs)
 
+    def trace(self, values: Sequence[Any]) -> RowModule:
+        """Traces it for the kinds of some arguments."""
+        return self._build(self._match(tuple(values), {}))
+
+    def run_traced(self, shape: tuple[()], values: Sequence[Any]) -> None:
+        """Runs a call that `torch.compile` has put into a graph. The results come last."""
+        self(*values[: len(self.names)], out=values[len(self.names) :])
+
     def mlir(self, /, *args: object, **kwargs: object) -> str:
         """The MLIR of the variant that these arguments get."""
         call = self._match(args, kwargs)
-        return self.build(call).spell(_get_bounds(call), self._approximates)
+        return self._build(call).spell(_get_bounds(call), self._approximates)
 
     def _inspect(
         self, form: str, chip: str | None, args: tuple[Any, ...], kwargs: dict[str, Any]
