@@ -9,6 +9,7 @@ from pathlib import Path
 from . import BUILD, ROOT, VENV, run, say
 from .bundle import make_bundle
 from .lint import lint
+from .pytorch import check_pytorch
 from .reference import write_references
 from .setup import build, find_filecheck, install_with_apt
 from .versions import VERSIONS, check_version
@@ -21,6 +22,7 @@ COMMANDS = {
     "build": "install what is missing, and build every part",
     "wheel": "build the Python wheel in build/wheel, and test it in a fresh environment",
     "versions": "run the tests of the Python language on Python 3.10 to 3.13",
+    "pytorch": "install PyTorch for the CPU in build/pythons, and run the tests that need it",
     "bundle": "pack the tests and benchmarks for a GPU host; --seed N picks the cases",
     "lint": "run the formatters' checks and the linters",
     "format": "format all code",
@@ -91,6 +93,8 @@ def main() -> int:
         return not check_wheel(make_wheel(prefix))
     if options.command == "versions":
         return not all(list(map(check_version, VERSIONS)))
+    if options.command == "pytorch":
+        return not check_pytorch()
     if options.command == "demo":
         demo()
     elif options.command == "bundle":

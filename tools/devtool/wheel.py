@@ -42,6 +42,7 @@ def check_wheel(wheel: Path) -> bool:
             [programs / "python", "-c", USES_OWN_PTXAS],
             [programs / "python", "python_package.py", folder],
             [programs / "python", examples / "softmax.py"],
+            [programs / "python", examples / "row_functions.py"],
             [programs / "gmem-opt", examples / "copy.mlir", "--emit=cubin", "-o", "copy.cubin"],
             [programs / "gmem-runner", examples / "copy.mlir"],
         ]
