@@ -75,7 +75,9 @@ SUM = f"%r = warp.reduce add %l {{{GROUP}}} : i32 {USE}"
 faults("'warp.reduce' needs every thread of its block", FIRST_WARP.format(SUM), **BLOCK)
 faults(
     "'warp.reduce' needs every thread of its cluster",
-    FIRST_WARP.format(SUM.replace("64>", "64, blocks = 2>")),
+    "%b = gpu.block_id x %is_first = arith.cmpi eq, %b, %c0 : index scf.if %is_first { "
+    + SUM.replace("64>", "64, blocks = 2>")
+    + " }",
     threads=64,
     blocks=2,
     attributes=KNOWN.replace("}", ", known_cluster_size = array<i32: 2, 1, 1>}"),
