@@ -136,13 +136,9 @@ void Realigner::pickWordSkew(unsigned first, unsigned count) const {
   if (count == 1 || (count == 2 && bytes == kWordBytes))
     return storeWords(first + count - 1);
   unsigned half = count / 2;
-  auto pick = [&](unsigned from) {
-    pickWordSkew(from, half);
-    return SmallVector<Int>();
-  };
-  gmem::buildIf((skew & (int64_t{kWordBytes} * half)) == 0,
-                [&] { return pick(first); },
-                [&] { return pick(first + half); });
+  gmem::buildIfElse((skew & (int64_t{kWordBytes} * half)) == 0,
+                    [&] { pickWordSkew(first, half); },
+                    [&] { pickWordSkew(first + half, half); });
 }
 
 /// Stores the bytes of the head before its first whole word, and those of the

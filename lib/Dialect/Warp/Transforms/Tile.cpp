@@ -357,18 +357,13 @@ void Tile::store(const Scratch &scratch) const {
   unsigned enough = std::min(plan.getChunkBytes(), kChunkBytes / 2);
   if (own.address.modulus < enough)
     own.address = {0, enough};
-  gmem::buildIf(
-      getLowBits(enough) == 0,
-      [&] {
-        storePart(own, value);
-        return SmallVector<Int>();
-      },
+  gmem::buildIfElse(
+      getLowBits(enough) == 0, [&] { storePart(own, value); },
       [&] {
         if (plan.strategy == Strategy::Shuffle)
           storeShuffled(*this, value);
         else
           storeTransposed(*this, scratch, value);
-        return SmallVector<Int>();
       });
 }
 
