@@ -8,11 +8,10 @@
 // with it. In host code the op becomes launches. If its length is not known,
 // there is one for each range of lengths, and the host picks at run time:
 //
-//   warp.rows    =>    if length <= 2         gpu.launch { warp.rows staged }
-//                      ...
-//                      else if length <= 512  gpu.launch { warp.rows registers
-//                      }
-//                      ...
+//   warp.rows  =>  if length <= 2         gpu.launch { warp.rows staged }
+//                  ...
+//                  else if length <= 512  gpu.launch { warp.rows registers }
+//                  ...
 //
 //===----------------------------------------------------------------------===//
 
