@@ -72,8 +72,7 @@ void RowKernel::expectSizes() const {
     expect(numRows <= bounds.maxRows, "has {0} rows, but promises at most {1}",
            numRows, length.like(bounds.maxRows));
   Int given(builder, gpu::GridDimOp::create(builder, gpu::Dimension::x));
-  Int needed = (numRows + (launch.getRows() - 1)) / launch.getRows() *
-               countParts(launch, length);
+  Int needed = countBlocks(launch, numRows, length);
   expect(given == needed, "is launched with {0} blocks, but needs {1}", given,
          needed);
 

@@ -43,6 +43,11 @@ Int warp::countParts(RowLaunchAttr launch, Int length) {
       .clamp(launch.getCluster(), launch.getParts());
 }
 
+Int warp::countBlocks(RowLaunchAttr launch, Int rows, Int length) {
+  return (rows + (launch.getRows() - 1)) / launch.getRows() *
+         countParts(launch, length);
+}
+
 static RowLaunchAttr getLaunch(MappingAttr mapping,
                                const RowFunction &function) {
   bool isSplit = mapping.getKind() == MappingKind::Split;
@@ -177,8 +182,7 @@ static void buildLaunch(const RowFunction &function, const Variant &variant,
   auto launchOnce = [&](Value workspace, Value phase) {
     Value one = rows.like(1);
     Value ones = shape.getCluster() > 1 ? one : Value();
-    Value blocks = (rows + (shape.getRows() - 1)) / shape.getRows() *
-                   countParts(shape, length);
+    Value blocks = countBlocks(shape, rows, length);
     auto launch = gpu::LaunchOp::create(
         builder, blocks, one, one, rows.like(shape.getThreads()).get(), one,
         one, Value(), Type(), ValueRange(), TypeRange(), TypeRange(),

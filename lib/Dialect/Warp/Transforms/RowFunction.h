@@ -97,6 +97,9 @@ FailureOr<RowLaunchAttr> planRowKernel(RowsOp op, const gmem::Chip &chip);
 /// The blocks that a launch gives to a row of this length.
 gmem::Int countParts(RowLaunchAttr launch, gmem::Int length);
 
+/// The blocks of its whole grid.
+gmem::Int countBlocks(RowLaunchAttr launch, gmem::Int rows, gmem::Int length);
+
 /// The elements of the workspace that hold one block's result of a reduction.
 constexpr unsigned kPartialWords = 2;
 
