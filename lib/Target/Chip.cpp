@@ -201,6 +201,12 @@ static FailureOr<Chip> findChip(Operation *op) {
   return Chip::lookup(Chip::kDefaultName, {});
 }
 
+FailureOr<Chip> Chip::of(Operation *op, StringRef option) {
+  return option.empty()
+             ? of(op)
+             : lookup(option, [&] { return emitError(op->getLoc()); });
+}
+
 FailureOr<Chip> Chip::of(Operation *op) {
   FailureOr<Chip> chip = findChip(op);
   for (; op && succeeded(chip); op = op->getParentOp())

@@ -234,10 +234,7 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
   using Base::Base;
 
   LogicalResult setTarget(gpu::GPUModuleOp module) {
-    FailureOr<Chip> target =
-        chip.empty()
-            ? Chip::of(module)
-            : Chip::lookup(chip, [&] { return emitError(module.getLoc()); });
+    FailureOr<Chip> target = Chip::of(module, chip);
     if (failed(target))
       return failure();
     setChip(module, *target);

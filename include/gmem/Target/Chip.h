@@ -74,6 +74,8 @@ public:
 
   /// The chip that the `gpu.module` at or round `op` targets, or the default.
   static FailureOr<Chip> of(Operation *op);
+  /// The same, unless a pass's `option` names a chip.
+  static FailureOr<Chip> of(Operation *op, StringRef option);
 
   /// The oldest chip that has `feature`.
   static const Chip &firstWith(Feature feature);

@@ -259,10 +259,7 @@ struct PlanRowsPass : warp::impl::WarpPlanRowsPassBase<PlanRowsPass> {
   using Base::Base;
 
   LogicalResult plan(RowsOp op) {
-    FailureOr<Chip> target =
-        chip.empty()
-            ? Chip::of(op)
-            : Chip::lookup(chip, [&] { return emitError(op.getLoc()); });
+    FailureOr<Chip> target = Chip::of(op, chip);
     if (failed(target))
       return failure();
     // This one's launch is made already, and is checked once it is a kernel.
