@@ -62,8 +62,7 @@ static unsigned getAlignment(const RowMemory &memory, const Run &run) {
 
 Value RowMemory::load(const Run &run, bool isAligned, Int isRow) const {
   ImplicitLocOpBuilder &builder = isRow.getBuilder();
-  Type type = run.length == 1 ? getElementType()
-                              : VectorType::get(run.length, getElementType());
+  Type type = run.getType(getElementType());
   unsigned alignment = getAlignment(*this, run);
   if (!isShared(*this)) {
     auto load = gmem::LoadOp::create(builder, type, base, locateRun(*this, run),

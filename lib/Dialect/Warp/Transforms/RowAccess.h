@@ -29,6 +29,10 @@ struct Run {
   int lead = kNone;
 
   bool isAlignedIn(int memref) const { return lead == memref || lead == kAll; }
+  /// A vector, or for one element a scalar.
+  Type getType(Type element) const {
+    return length == 1 ? element : VectorType::get(length, element);
+  }
 };
 
 /// Where some elements of a row lie, in global or in shared memory.

@@ -38,10 +38,6 @@ static bool ignoresNaN(Operation *op) {
                             *getCombiner(op).kind);
 }
 
-static Type getRunType(Type element, const Run &run) {
-  return run.length == 1 ? element : VectorType::get(run.length, element);
-}
-
 RowBuilder::RowBuilder(const RowFunction &function, Team team, unsigned items)
     : function(function), builder(team.rank.getBuilder()), team(team),
       items(items) {}
@@ -136,7 +132,7 @@ void RowBuilder::computeScalars(ValueRange roots) {
 Value RowBuilder::getVector(Piece &piece, Value value) {
   if (Value known = piece.vectors.lookup(value))
     return known;
-  Type type = getRunType(value.getType(), piece.run);
+  Type type = piece.run.getType(value.getType());
   if (function.varies(value))
     return piece.vectors[value] =
                gmem::fromElements(builder, type, piece.items[value]);
@@ -197,7 +193,7 @@ void RowBuilder::compute(Piece &piece, Operation *op) {
     Operation *copy = builder.clone(*op);
     copy->setOperands(operands);
     for (auto [old, result] : llvm::zip(op->getResults(), copy->getResults())) {
-      result.setType(getRunType(old.getType(), run));
+      result.setType(run.getType(old.getType()));
       piece.vectors[old] = result;
     }
     return;
