@@ -166,6 +166,19 @@ Int RowKernel::areRowsContiguous() const {
   return all;
 }
 
+bool RowKernel::isHeld() const {
+  return mapping.getKind() == MappingKind::Staged ||
+         mapping.getKind() == MappingKind::Registers || !mapping.getBlocks();
+}
+
+bool RowKernel::canFlatten() const {
+  for (auto [i, memref] : llvm::enumerate(function.memrefs))
+    if (!function.isFull(i) &&
+        (i >= function.body.getNumArguments() || memref.getType().getRank()))
+      return false;
+  return isHeld() && function.isElementwise && function.op.getRank() > 1;
+}
+
 RowMemory RowKernel::flatten(size_t memref, Int first) const {
   TypedValue<MemRefType> source = function.memrefs[memref];
   auto layout = memref::ExtractStridedMetadataOp::create(builder, source);
@@ -269,7 +282,7 @@ void RowKernel::buildMapping() {
   RowPart part = isBlock ? getPart(rowNumber, number, parts)
                          : getRow(rowNumber, rowNumber < numRows);
 
-  if (kind == MappingKind::Registers || !mapping.getBlocks()) {
+  if (isHeld()) {
     part.count = part.count.toI32();
     row.hold(part);
     row.start(part);
@@ -283,6 +296,8 @@ void RowKernel::buildMapping() {
         copies.emplace_back(i, stage(part.memory[i],
                                      getPartLength(costs, mapping.getBlocks()),
                                      part.count));
+    // The first start loads the scalars while the copies are under way. The
+    // second moves the rows to shared memory.
     row.start(part);
     for (auto [i, copy] : copies)
       part.memory[i] = wait(copy);
@@ -298,25 +313,14 @@ void RowKernel::buildMapping() {
 
 void RowKernel::build() {
   expectSizes();
-  MappingKind kind = mapping.getKind();
-  bool isHeld = kind == MappingKind::Staged || kind == MappingKind::Registers ||
-                !mapping.getBlocks();
-  bool canFlatten =
-      isHeld && function.isElementwise && function.op.getRank() > 1;
-  for (auto [i, memref] : llvm::enumerate(function.memrefs))
-    canFlatten &= function.isFull(i) || (i < function.body.getNumArguments() &&
-                                         !memref.getType().getRank());
+  bool isStaged = mapping.getKind() == MappingKind::Staged;
   gmem::buildIfElse(
-      canFlatten ? areRowsContiguous() : Int::i1(builder, false),
+      canFlatten() ? areRowsContiguous() : Int::i1(builder, false),
       [&] {
-        buildFlat(mapping.getRows() * (kind == MappingKind::Staged
-                                           ? getPartLength(costs, 1)
-                                           : launch.getSpan()));
+        buildFlat(mapping.getRows() *
+                  (isStaged ? getPartLength(costs, 1) : launch.getSpan()));
       },
-      [&] {
-        isKnownApart = canFlatten;
-        buildMapping();
-      });
+      [&] { buildMapping(); });
 }
 
 LogicalResult warp::expandRows(FunctionOpInterface function) {

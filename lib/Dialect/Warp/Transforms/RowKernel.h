@@ -27,7 +27,12 @@ private:
   RowPart getPart(Int row, Int number, Int parts) const;
   /// Whether each row of the full memrefs starts where the last one ends.
   Int areRowsContiguous() const;
-  /// All rows of such a memref as one.
+  /// Whether each thread keeps its elements in registers.
+  bool isHeld() const;
+  /// Whether contiguous rows are taken as one. The mapping then gets only
+  /// others.
+  bool canFlatten() const;
+  /// All rows of a contiguous memref as one.
   RowMemory flatten(size_t memref, Int first) const;
   /// Starts copying `count` elements, of at most `size`, to shared memory.
   Value stage(const RowMemory &source, int64_t size, Int count) const;
@@ -57,8 +62,6 @@ private:
   Int numRows, length, block;
   /// The thread's number in its block, as an i32.
   Int thread;
-  /// Whether what is being built runs only for rows that are not contiguous.
-  bool isKnownApart = false;
 };
 
 } // namespace mlir::warp

@@ -201,7 +201,7 @@ void RowKernel::buildShortRows() {
   Int isAligned = hasWholeRuns ? areRowsAligned() : no;
   // The staged path comes first, as no store may precede a bulk copy.
   gmem::buildIfElse(
-      isKnownApart ? no : areRowsContiguous() & ~isAligned,
+      canFlatten() ? no : areRowsContiguous() & ~isAligned,
       [&] { buildStaged(first, count); },
       [&] {
         gmem::buildIfElse(
