@@ -167,18 +167,14 @@ static void raise(linalg::LinalgOp op) {
   DenseSet<Operation *> combiners;
   for (OpOperand &operand : op->getOpOperands()) {
     AffineMap map = op.getMatchingIndexingMap(&operand);
-    // `linalg.map` has no argument for its output.
-    Value argument =
-        operand.getOperandNumber() < op.getBlock()->getNumArguments()
-            ? op.getBlock()->getArgument(operand.getOperandNumber())
-            : Value();
+    Value argument = op.getMatchingBlockArgument(&operand);
     if (!isa<MemRefType>(operand.get().getType())) {
       mapping.map(argument, operand.get());
       continue;
     }
     Value view = alignWithLoops(builder, operand.get(), map);
     // An input that is not used may be all that has the length of the rows.
-    if (argument && (op.isDpsInput(&operand) || !argument.use_empty())) {
+    if (op.isDpsInput(&operand) || !argument.use_empty()) {
       inputs.push_back(view);
       arguments.push_back(argument);
     }
