@@ -80,6 +80,11 @@ class Arguments:
         if stream not in self.streams:
             self.streams.append(stream)
 
+    @property
+    def stream(self) -> int:
+        """The one that the launch goes to."""
+        return self.streams[0] if self.streams else 0
+
     def get_arrays(self) -> Iterator[tuple[int, int, list[int], list[int]]]:
         """The position among the arguments, address, shape and strides of each array."""
         words = iter(self.words)

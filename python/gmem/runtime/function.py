@@ -48,7 +48,7 @@ class Loaded:
         """Queues a packed `GMemLaunch` on a GPU."""
         api = library.load()
         # Arrays of several frameworks: their streams meet before and after.
-        own, *others = given.streams or [0]
+        own, others = given.stream, given.streams[1:]
         if not (
             all(api.gmemOrderStreams(given.device, stream, own) for stream in others)
             and api.gmemLaunch(self.handle, launch)

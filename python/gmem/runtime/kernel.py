@@ -137,11 +137,8 @@ class Kernel(Function):
             tensors.warn_of_gradient(self.name)
         for position in loaded.written & given.tensors.keys():
             tensors.note_written(given.tensors[position])
-        shared, stream = (
-            shape[2] if len(shape) == 3 else 0,
-            given.streams[0] if given.streams else 0,
-        )
-        return loaded, loaded.pack(*grid, *threads, shared, stream, len(given.words), *given.words)
+        shared, words = shape[2] if len(shape) == 3 else 0, given.words
+        return loaded, loaded.pack(*grid, *threads, shared, given.stream, len(words), *words)
 
     def _emulate(self, shape: Any, given: Arguments, reports: bool) -> str:
         prepared = self._prepare(shape, given)

@@ -141,7 +141,7 @@ class RowFunction(Function):
         # Such a framework would use or free its new arrays without waiting.
         is_lent = out is None or workspace is not None
         if is_lent and framework and not framework.knows_streams and given.device != EMULATOR:
-            library.wait_for_stream(given.device, given.streams[0] if given.streams else 0)
+            library.wait_for_stream(given.device, given.stream)
         return returned, report
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
@@ -196,9 +196,8 @@ class RowFunction(Function):
 def _launch(
     loaded: Loaded, given: Arguments, blocks: int, threads: int, words: list[int], reports: bool
 ) -> str:
-    stream = given.streams[0] if given.streams else 0
     packed = struct.pack(
-        f"{9 + len(words)}q", blocks, 1, 1, threads, 1, 1, 0, stream, len(words), *words
+        f"{9 + len(words)}q", blocks, 1, 1, threads, 1, 1, 0, given.stream, len(words), *words
     )
     if given.device == EMULATOR:
         return library.emulate(loaded.handle, packed, given.get_regions(), reports)
