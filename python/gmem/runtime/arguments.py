@@ -15,6 +15,7 @@ from ..language.dtypes import DType
 from . import dlpack, library, tensors
 from .constants import Held, freeze
 from .library import EMULATOR
+from .views import View
 
 _find_dtype = functools.cache(dtypes.find)
 _DOUBLE, _BITS = struct.Struct("d"), struct.Struct("q")
@@ -95,6 +96,13 @@ class Arguments:
                 address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
                 yield position, address, extents[: kind[2]], extents[kind[2] :]
 
+    def get_views(self) -> dict[int, View]:
+        """Each array, by that position."""
+        return {
+            i: View(address, tuple(shape), tuple(strides), self.kinds[i][1].itemsize)
+            for i, address, shape, strides in self.get_arrays()
+        }
+
     def get_scalars(self) -> Iterator[int]:
         """The word of each number."""
         start = 0
@@ -105,13 +113,8 @@ class Arguments:
 
     def get_regions(self) -> list[int]:
         """The address and size of the memory that each array spans."""
-        regions = []
-        for position, address, shape, strides in self.get_arrays():
-            size = self.kinds[position][1].itemsize
-            reach = [(n - 1) * stride * size for n, stride in zip(shape, strides, strict=True)]
-            if all(shape):
-                regions += [address + sum(r for r in reach if r < 0), sum(map(abs, reach)) + size]
-        return regions
+        views = self.get_views().values()
+        return [number for view in views if all(view.shape) for number in view.get_span()]
 
 
 def exceeds_index32(shape: Sequence[int], strides: Sequence[int]) -> int:

@@ -9,7 +9,7 @@ from typing import Any
 from ..compiler.rows import Result
 from .arguments import ADDERS, Arguments
 from .frameworks import find_framework
-from .views import View, broadcast, merge_dimensions
+from .views import broadcast, merge_dimensions
 
 
 class RowCall:
@@ -20,7 +20,7 @@ class RowCall:
     ) -> None:
         self._symbol, self.values, self.given = symbol, values, given
         self._names = [f"argument '{name}'" for name in names]
-        self._views = self._get_views()
+        self._views = given.get_views()
         shapes = [view.shape for view in self._views.values()]
         shape = broadcast(shapes)
         if shape is None:
@@ -43,12 +43,6 @@ class RowCall:
             for i, kind in enumerate(given.kinds)
         ]
         self._results: Sequence[Result] = ()
-
-    def _get_views(self) -> dict[int, View]:
-        return {
-            i: View(address, tuple(shape), tuple(strides), self.given.kinds[i][1].itemsize)
-            for i, address, shape, strides in self.given.get_arrays()
-        }
 
     def _refuse(self, position: int, problem: str) -> ValueError:
         return ValueError(f"{self._names[position]} of {self._symbol}: {problem}")
@@ -87,7 +81,7 @@ class RowCall:
                     raise TypeError(f"is a {type(array).__name__}, not an array")
             except (TypeError, ValueError) as error:
                 raise type(error)(f"{self._names[-1]} of {self._symbol}: {error}") from None
-        self._views = self._get_views()
+        self._views = given.get_views()
         for position, result in enumerate(results, len(self.kinds)):
             dtype, shape = given.kinds[position][1], self._views[position].shape
             if are_new and dtype is not result.dtype:

@@ -1,4 +1,4 @@
-"""The shapes and strides of a row function's arrays."""
+"""The shapes and strides of the arrays of a call."""
 
 from __future__ import annotations
 
