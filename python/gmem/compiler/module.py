@@ -24,15 +24,19 @@ class Parameter(NamedTuple):
     #: ("scalar", dtype, is a Python number) or ("constant", key, value).
     kind: tuple[Any, ...]
 
+    def refuses_array(self) -> bool:
+        """Whether its annotation rules out the array that it is given."""
+        return isinstance(self.annotation, DType) or (
+            isinstance(self.annotation, ArrayOf) and self.annotation.dtype is not self.kind[1]
+        )
+
 
 def declare(symbol: str, parameter: Parameter) -> tuple[Any, str]:
     """What a parameter is inside the kernel, and its declaration if it has one."""
     builder, (name, annotation, kind) = current(), parameter
     if kind[0] == "array":
         array = Array(builder.fresh(), kind[1], kind[2], kind[3], name)
-        if isinstance(annotation, DType) or (
-            isinstance(annotation, ArrayOf) and annotation.dtype is not array.dtype
-        ):
+        if parameter.refuses_array():
             raise TypeError(f"{symbol} expects {annotation}, not the {array!r}")
         builder.has_float64 |= array.dtype is float64
         return array, f"{array.name}: {array.type}"

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ..errors import CompileError
-from ..language.arrays import ArrayOf, memref_type
+from ..language.arrays import memref_type
 from ..language.builder import Builder, Region
 from ..language.conversions import as_value, cast, is_operand
 from ..language.dtypes import DType, bool_, float64, index, int64, uint8
@@ -77,9 +77,7 @@ class RowModule:
             self._declarations.append(declaration)
             return item
         _, dtype, rank, is_row = kind
-        if isinstance(annotation, DType) or (
-            isinstance(annotation, ArrayOf) and annotation.dtype is not dtype
-        ):
+        if parameter.refuses_array():
             raise TypeError(f"'{name}' of {self._symbol} is {annotation}, not an array of {dtype}")
         builder.has_float64 |= dtype is float64
         memref, spelled = builder.fresh(), memref_type(dtype, rank, True)
