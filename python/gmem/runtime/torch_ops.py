@@ -151,10 +151,6 @@ def _get_tensors(values: Sequence[Any]) -> list[Any]:
     return [value for value in values if isinstance(value, torch.Tensor)]
 
 
-def _needs_gradient(values: Sequence[Any]) -> bool:
-    return torch.is_grad_enabled() and any(t.requires_grad for t in _get_tensors(values))
-
-
 def _get_numbers(values: Sequence[Any], sketches: Sequence[tuple[Any, ...]]) -> list[Any]:
     return [values[i] for i in range(len(values)) if sketches[i][0] == "number"]
 
@@ -166,7 +162,8 @@ def launch(kernel: Any, shape: Sequence[Any], values: Sequence[Any]) -> None:
     sketches = _sketch(kernel, values)
     arrays = [i for i in range(len(values)) if sketches[i][0] == "array"]
     ranks = tuple(len(part) for part in parts)
-    key, written = _plan_launch(kernel.key, sketches, ranks, threads, _needs_gradient(values))
+    needs_gradient = tensors.needs_gradient(_get_tensors(values))
+    key, written = _plan_launch(kernel.key, sketches, ranks, threads, needs_gradient)
     torch.ops.gmem.call(
         key,
         [size for part in parts for size in part],
@@ -182,8 +179,9 @@ def call_rows(function: Any, values: Sequence[Any], out: Any) -> Any:
     shape = torch.broadcast_shapes(*[tensor.shape for tensor in inputs])
     sketches = _sketch(function, values, shape[-1])
     given = [] if out is None else list(out) if isinstance(out, tuple | list) else [out]
+    needs_gradient = tensors.needs_gradient(_get_tensors([*values, *given]))
     key, results, is_tuple = _plan_rows(
-        function.key, sketches, _decide(shape[-1] == 1), _needs_gradient([*values, *given])
+        function.key, sketches, _decide(shape[-1] == 1), needs_gradient
     )
     arrays = given or [
         inputs[0].new_empty(shape if is_row else shape[:-1], dtype=dtype)
