@@ -31,7 +31,7 @@ typedef struct {
 /// The fields of `#warp.row_launch`, which say how to launch the kernel of a
 /// `warp.rows`.
 typedef struct {
-  unsigned threads, cluster, rows, span, parts, launches, workspace;
+  unsigned threads, cluster, rows, span, parts, launches, workspace, shared;
 } GMemRowLaunch;
 
 /// What a `warp.rows` should promise. `INT64_MAX` sets no limit.

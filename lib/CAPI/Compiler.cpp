@@ -51,10 +51,10 @@ static Kernel describe(gpu::GPUFuncOp source) {
   kernel.arguments = print(source.getArgumentTypes());
   if (auto launch = source->getAttrOfType<warp::RowLaunchAttr>(
           warp::WarpDialect::kLaunchAttrName))
-    kernel.rowLaunch = {launch.getThreads(),  launch.getCluster(),
-                        launch.getRows(),     launch.getSpan(),
-                        launch.getParts(),    launch.getLaunches(),
-                        launch.getWorkspace()};
+    kernel.rowLaunch = {launch.getThreads(),   launch.getCluster(),
+                        launch.getRows(),      launch.getSpan(),
+                        launch.getParts(),     launch.getLaunches(),
+                        launch.getWorkspace(), launch.getShared()};
   for (warp::RowsOp rows : source.getOps<warp::RowsOp>())
     llvm::raw_string_ostream(kernel.rowMapping) << rows.getMappingAttr();
   return kernel;

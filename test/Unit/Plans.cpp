@@ -155,7 +155,7 @@ TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {
         costs.sweeps = 1 + random() % (costs.levels + 1);
         costs.hasWorkspace = random() % 2;
         warp::MappingAttr mapping = warp::pickMapping(&context, costs, chip);
-        ASSERT_TRUE(mapping && warp::findProblem(mapping, costs).empty());
+        ASSERT_TRUE(mapping && warp::findProblem(mapping, costs, chip).empty());
         ASSERT_TRUE(chip.has(Feature::Cluster) || mapping.getBlocks() == 1 ||
                     mapping.getKind() == warp::MappingKind::Split);
         ASSERT_TRUE(succeeded(warp::MappingAttr::verify(

@@ -41,6 +41,7 @@ class RowLaunch(NamedTuple):
     parts: int
     launches: int
     workspace: int
+    shared: int
 
 
 class Compiled(NamedTuple):

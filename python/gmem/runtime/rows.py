@@ -132,7 +132,7 @@ class RowFunction(Function):
                 loaded,
                 given,
                 _count_blocks(launch, call),
-                launch.threads,
+                launch,
                 words + [phase] * bounds.has_workspace,
                 reports,
             )
@@ -194,11 +194,10 @@ class RowFunction(Function):
 
 
 def _launch(
-    loaded: Loaded, given: Arguments, blocks: int, threads: int, words: list[int], reports: bool
+    loaded: Loaded, given: Arguments, blocks: int, how: RowLaunch, words: list[int], reports: bool
 ) -> str:
-    packed = struct.pack(
-        f"{9 + len(words)}q", blocks, 1, 1, threads, 1, 1, 0, given.stream, len(words), *words
-    )
+    fields = blocks, 1, 1, how.threads, 1, 1, how.shared, given.stream, len(words), *words
+    packed = struct.pack(f"{len(fields)}q", *fields)
     if given.device == EMULATOR:
         return library.emulate(loaded.handle, packed, given.get_regions(), reports)
     loaded.launch(given, packed)

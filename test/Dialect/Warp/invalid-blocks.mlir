@@ -135,8 +135,8 @@ gpu.module @one_dimension {
 gpu.module @long_copy {
   gpu.func @k(%x: memref<?xf16>, %i: index, %n: index) kernel
       attributes {known_block_size = array<i32: 64, 1, 1>} {
-    // expected-error @+1 {{a staged copy has from 1 to 49152 bytes}}
-    %a = warp.stage %x[%i] : memref<?xf16> -> !warp.staged<30000, f16>
+    // expected-error @+1 {{a staged copy has from 1 to 232448 bytes}}
+    %a = warp.stage %x[%i] : memref<?xf16> -> !warp.staged<130000, f16>
     gpu.return
   }
 }

@@ -69,9 +69,10 @@ gpu.module @a_cluster_shares_a_long_row {
 
 // -----
 
-// CHECK-LABEL: @registers_hold_what_shared_memory_cannot
-// CHECK: #warp.mapping<registers, threads = 512, lanes = 512, items = 32, blocks = 16>
-gpu.module @registers_hold_what_shared_memory_cannot {
+// CHECK-LABEL: @longest_rows_take_dynamic_shared_memory
+// CHECK: #warp.row_launch<{{.*}} shared = 65600>
+// CHECK: #warp.mapping<shared, {{.*}} blocks = 16>
+gpu.module @longest_rows_take_dynamic_shared_memory {
   gpu.func @k(%x: memref<?x262144xf32>) kernel {
     warp.rows ins(%x : memref<?x262144xf32>) outs(%x : memref<?x262144xf32>) {
     ^bb0(%v: f32):

@@ -91,5 +91,7 @@ if __name__ == "__main__":
     every = itertools.product(MODELS, TOLERANCES, lengths, [False, True], chips)
     cases = [("softmax", "bfloat16", n, False, None) for n in lengths]
     cases += [("rms_norm", "float32", n, True, None) for n in lengths[-8:]]
+    # These take dynamic shared memory.
+    cases += [(name, "float32", 200003, False, None) for name in ("softmax", "softmax_backward")]
     cases += [(name, "float32", 77, False, None) for name in MODELS]
     check_all((check, *case) for case in cases + sample(list(every), 30))

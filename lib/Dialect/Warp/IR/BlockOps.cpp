@@ -104,9 +104,9 @@ LogicalResult TransposeOp::verify() { return verifyShape(*this, getType()); }
 LogicalResult StagedType::verify(function_ref<InFlightDiagnostic()> emitError,
                                  unsigned size, Type elementType) {
   uint64_t bytes = uint64_t{size} * gmem::getElementBytes(elementType);
-  if (!bytes || bytes > Hardware::kMaxStaticSharedBytes)
+  if (!bytes || bytes > Hardware::kLargestSharedBytes)
     return emitError() << "a staged copy has from 1 to "
-                       << Hardware::kMaxStaticSharedBytes
+                       << Hardware::kLargestSharedBytes
                        << " bytes, of integers or floats of 8 to 64 bits";
   return success();
 }

@@ -337,6 +337,9 @@ LogicalResult warp::expandRows(FunctionOpInterface function) {
     RowKernel(op, *launch, builder).build();
     op.erase();
     function->removeAttr(WarpDialect::kLaunchAttrName);
+    if (launch->getShared())
+      function->setAttr(WarpDialect::kDynamicStagesAttrName,
+                        builder.getUnitAttr());
   }
   return success();
 }

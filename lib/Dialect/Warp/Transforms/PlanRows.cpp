@@ -48,8 +48,8 @@ Int warp::countBlocks(RowLaunchAttr launch, Int rows, Int length) {
          countParts(launch, length);
 }
 
-static RowLaunchAttr getLaunch(MappingAttr mapping,
-                               const RowFunction &function) {
+static RowLaunchAttr getLaunch(MappingAttr mapping, const RowFunction &function,
+                               const RowCosts &costs) {
   bool isSplit = mapping.getKind() == MappingKind::Split;
   unsigned blocks = mapping.getBlocks();
   unsigned partials = 0;
@@ -59,7 +59,7 @@ static RowLaunchAttr getLaunch(MappingAttr mapping,
       mapping.getContext(), mapping.getThreads(), isSplit ? 1 : blocks,
       mapping.getRows(), mapping.getLanes() * mapping.getItems(),
       blocks ? blocks : INT32_MAX, isSplit ? function.levels.size() + 1 : 1,
-      partials * kPartialWords);
+      partials * kPartialWords, getDynamicBytes(mapping, costs));
 }
 
 static void remarkOnMapping(Location loc, MappingAttr mapping,
@@ -83,7 +83,7 @@ static FailureOr<MappingAttr> findMapping(RowsOp op, const RowCosts &costs,
   MappingAttr mapping = op.getMappingAttr();
   if (!mapping)
     return pickMapping(op.getContext(), costs, chip);
-  if (StringRef problem = findProblem(mapping, costs); !problem.empty())
+  if (StringRef problem = findProblem(mapping, costs, chip); !problem.empty())
     return op.emitOpError("cannot take this mapping, as ")
            << problem << "; remove it to have one picked";
   if (mapping.getKind() != MappingKind::Split && mapping.getBlocks() > 1 &&
@@ -110,7 +110,7 @@ FailureOr<RowLaunchAttr> warp::planRowKernel(RowsOp op, const Chip &chip) {
     remarkOnMapping(op.getLoc(), *mapping, costs);
   op.setMappingAttr(*mapping);
 
-  RowLaunchAttr launch = getLaunch(*mapping, function);
+  RowLaunchAttr launch = getLaunch(*mapping, function, costs);
   auto along = [&](unsigned size) {
     return DenseI32ArrayAttr::get(op.getContext(),
                                   {static_cast<int32_t>(size), 1, 1});
@@ -178,14 +178,17 @@ static FailureOr<SmallVector<Variant>> findVariants(const RowFunction &function,
 static void buildLaunch(const RowFunction &function, const Variant &variant,
                         Int rows, Int length) {
   ImplicitLocOpBuilder &builder = rows.getBuilder();
-  RowLaunchAttr shape = getLaunch(variant.mapping, function);
+  RowLaunchAttr shape = getLaunch(variant.mapping, function, variant.costs);
   auto launchOnce = [&](Value workspace, Value phase) {
     Value one = rows.like(1);
     Value ones = shape.getCluster() > 1 ? one : Value();
     Value blocks = countBlocks(shape, rows, length);
+    Value shared = shape.getShared()
+                       ? Int::i32(builder, shape.getShared()).get()
+                       : Value();
     auto launch = gpu::LaunchOp::create(
         builder, blocks, one, one, rows.like(shape.getThreads()).get(), one,
-        one, Value(), Type(), ValueRange(), TypeRange(), TypeRange(),
+        one, shared, Type(), ValueRange(), TypeRange(), TypeRange(),
         ones ? rows.like(shape.getCluster()).get() : Value(), ones, ones);
     // Workaround (MLIR 22.1): the builder leaves out a cluster's arguments.
     while (launch.getBody().getNumArguments() <

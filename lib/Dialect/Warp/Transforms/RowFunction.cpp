@@ -182,6 +182,7 @@ RowCosts RowFunction::getCosts() const {
       continue;
     (isInput ? costs.inputBytes : costs.outputBytes) +=
         getBytes(memref.getType().getElementType());
+    costs.numInputs += isInput;
     if (isInput)
       lives[body.getArgument(i)] = {};
   }

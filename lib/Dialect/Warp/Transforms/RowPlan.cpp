@@ -33,9 +33,11 @@ using llvm::divideCeil;
 /// registers. With 32 warps a multiprocessor then has 64 KiB in flight.
 static constexpr unsigned kLoadBytes = 64;
 static constexpr unsigned kLiveBytes = 128;
-/// The shared memory that rows may take, which leaves some for reductions.
+/// The shared memory that is left for reductions, and the static memory that
+/// rows may then take.
+static constexpr int64_t kReductionBytes = int64_t{3} * 1024;
 static constexpr int64_t kSharedBytes =
-    Chip::kMaxStaticSharedBytes - int64_t{3} * 1024;
+    Chip::kMaxStaticSharedBytes - kReductionBytes;
 /// Longer rows are worth more blocks than one.
 static constexpr int64_t kPartBytes = int64_t{32} * 1024;
 static constexpr unsigned kSmallBlock = 128, kBlock = 256, kLargeBlock = 512;
@@ -71,7 +73,17 @@ int64_t warp::getPartLength(const RowCosts &costs, unsigned blocks) {
                                      uint64_t{kPartRuns} * costs.run);
 }
 
-StringRef warp::findProblem(MappingAttr mapping, const RowCosts &costs) {
+int64_t warp::getDynamicBytes(MappingAttr mapping, const RowCosts &costs) {
+  // What a staged copy takes for its misalignment, barrier and padding.
+  constexpr int64_t kBytesPerCopy = 64;
+  if (mapping.getKind() != MappingKind::Shared)
+    return 0;
+  int64_t bytes = getPartLength(costs, mapping.getBlocks()) * costs.inputBytes;
+  return bytes > kSharedBytes ? bytes + kBytesPerCopy * costs.numInputs : 0;
+}
+
+StringRef warp::findProblem(MappingAttr mapping, const RowCosts &costs,
+                            const Chip &chip) {
   MappingKind kind = mapping.getKind();
   int64_t length = getPartLength(costs, std::max(mapping.getBlocks(), 1U));
   if (kind != MappingKind::Staged && mapping.getItems() % costs.run)
@@ -82,7 +94,8 @@ StringRef warp::findProblem(MappingAttr mapping, const RowCosts &costs) {
   if ((kind == MappingKind::Staged &&
        length * mapping.getRows() * (costs.inputBytes + costs.outputBytes) >
            kSharedBytes) ||
-      (kind == MappingKind::Shared && length * costs.inputBytes > kSharedBytes))
+      getDynamicBytes(mapping, costs) + kReductionBytes >
+          chip.getMaxSharedBytes())
     return "the longest rows do not fit in shared memory";
   if (kind == MappingKind::Split && costs.levels &&
       !(costs.hasWorkspace && mapping.getBlocks()))
@@ -97,7 +110,7 @@ struct Planner {
                    unsigned items, unsigned rows, unsigned blocks) const {
     auto mapping =
         MappingAttr::get(context, kind, threads, lanes, items, rows, blocks);
-    return findProblem(mapping, costs).empty() ? mapping : MappingAttr();
+    return findProblem(mapping, costs, chip).empty() ? mapping : MappingAttr();
   }
   MappingAttr makeForBlocks(MappingKind kind, unsigned threads, unsigned runs,
                             unsigned blocks) const {
@@ -120,7 +133,9 @@ struct Planner {
 
   MLIRContext *context;
   const RowCosts &costs;
-  unsigned mostBlocks;
+  const Chip &chip;
+  unsigned mostBlocks =
+      chip.has(gmem::Feature::Cluster) ? Chip::kMaxClusterBlocks : 1;
   int64_t length = getPartLength(costs, 1);
   /// A function that reads no rows is paced by its stores.
   unsigned readBytes =
@@ -212,7 +227,5 @@ MappingAttr Planner::pick() const {
 
 MappingAttr warp::pickMapping(MLIRContext *context, const RowCosts &costs,
                               const Chip &chip) {
-  return Planner{context, costs,
-                 chip.has(gmem::Feature::Cluster) ? Chip::kMaxClusterBlocks : 1}
-      .pick();
+  return Planner{context, costs, chip}.pick();
 }

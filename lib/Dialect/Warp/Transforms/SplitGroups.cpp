@@ -7,6 +7,7 @@
 #include "SplitGroups.h"
 #include "Steps.h"
 
+#include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Analysis/Uniformity.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
@@ -37,6 +38,17 @@ Value GroupSplitter::declare(ImplicitLocOpBuilder &builder, StringRef purpose,
       function, purpose, getSharedType(size, elementType), 1, symbols);
   return memref::GetGlobalOp::create(builder, global.getType(),
                                      global.getName());
+}
+
+Value GroupSplitter::takeDynamicBytes(ImplicitLocOpBuilder &builder,
+                                      int64_t bytes) {
+  Type byte = builder.getI8Type();
+  Value all = gpu::DynamicSharedMemoryOp::create(
+      builder, getSharedType(ShapedType::kDynamic, byte));
+  Value start = arith::ConstantIndexOp::create(builder, dynamicBytes);
+  dynamicBytes += llvm::alignTo(bytes, gmem::kSharedAlignment);
+  return memref::ViewOp::create(builder, getSharedType(bytes, byte), all, start,
+                                ValueRange());
 }
 
 void GroupSplitter::protectReads(ImplicitLocOpBuilder &builder, Operation *op) {
@@ -200,6 +212,7 @@ LogicalResult warp::splitGroups(FunctionOpInterface function,
   splitter.split2DTiles();
   if (failed(splitter.splitStages()))
     return failure();
+  function->removeAttr(WarpDialect::kDynamicStagesAttrName);
   splitter.dropSpareBarriers();
   return success();
 }

@@ -26,6 +26,9 @@ public:
   Value declare(ImplicitLocOpBuilder &builder, StringRef purpose, int64_t size,
                 Type elementType);
 
+  /// Gives the next `bytes` of dynamic shared memory.
+  Value takeDynamicBytes(ImplicitLocOpBuilder &builder, int64_t bytes);
+
   /// Keeps the next run of `op` from writing its buffer while this one reads.
   void protectReads(ImplicitLocOpBuilder &builder, Operation *op);
 
@@ -54,6 +57,7 @@ public:
 private:
   SymbolTable &symbols;
   SmallVector<Operation *> protections;
+  int64_t dynamicBytes = 0;
 };
 
 } // namespace mlir::warp

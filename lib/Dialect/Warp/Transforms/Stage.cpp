@@ -102,10 +102,12 @@ Stager::Stager(GroupSplitter &splitter, StagedType type, const StagePool &pool,
   auto builder = ImplicitLocOpBuilder::atBlockBegin(splitter.function.getLoc(),
                                                     &splitter.function.front());
   handleType = VectorType::get(elementBytes > 4 ? 5 : 4, builder.getI32Type());
-  buffer = splitter.declare(
-      builder, "staged",
-      numSlots * (slotBytes + (route == Route::Bulk ? kBarrierBytes : 0)),
-      builder.getI8Type());
+  int64_t bytes =
+      numSlots * (slotBytes + (route == Route::Bulk ? kBarrierBytes : 0));
+  buffer =
+      splitter.function->hasAttr(WarpDialect::kDynamicStagesAttrName)
+          ? splitter.takeDynamicBytes(builder, bytes)
+          : splitter.declare(builder, "staged", bytes, builder.getI8Type());
   pending = memref::AllocaOp::create(builder,
                                      MemRefType::get({}, builder.getI32Type()));
   memref::StoreOp::create(builder, Int::i32(builder, 0).get(), pending);

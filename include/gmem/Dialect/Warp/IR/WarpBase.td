@@ -52,6 +52,9 @@ def Warp_Dialect : Dialect {
         "warp.synchronized";
     /// A `RowLaunchAttr` on a kernel that has a `warp.rows`.
     static constexpr ::llvm::StringLiteral kLaunchAttrName = "warp.launch";
+    /// Marks a kernel whose staged copies lie in dynamic shared memory.
+    static constexpr ::llvm::StringLiteral kDynamicStagesAttrName =
+        "warp.dynamic_stages";
   }];
 }
 
@@ -197,11 +200,12 @@ def Warp_RowLaunchAttr : AttrDef<Warp_Dialect, "RowLaunch"> {
 
     The kernel runs `launches` times on one stream, with its `phase` counting
     from 0. Its workspace needs `workspace` elements for each row, with any
-    contents.
+    contents. Each block needs `shared` bytes of dynamic shared memory.
   }];
   let parameters = (ins "unsigned":$threads, "unsigned":$cluster,
     "unsigned":$rows, "unsigned":$span, "unsigned":$parts,
-    "unsigned":$launches, "unsigned":$workspace);
+    "unsigned":$launches, "unsigned":$workspace,
+    DefaultValuedParameter<"unsigned", "0">:$shared);
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -36,6 +36,8 @@ struct RowCosts {
   unsigned run = 1;
   /// What is read of the inputs that differ from row to row, and written.
   unsigned inputBytes = 0, outputBytes = 0;
+  /// The number of those inputs.
+  unsigned numInputs = 0;
   /// The most that a thread keeps while it waits for a reduction.
   unsigned liveBytes = 0;
   /// How many times threads must exchange results, each time needing the last.
@@ -55,7 +57,11 @@ int64_t getPartLength(const RowCosts &costs, unsigned blocks);
 constexpr unsigned kPartRuns = 8;
 
 /// Says why a mapping cannot serve, or gives nothing if it can.
-StringRef findProblem(MappingAttr mapping, const RowCosts &costs);
+StringRef findProblem(MappingAttr mapping, const RowCosts &costs,
+                      const gmem::Chip &chip);
+
+/// The dynamic shared memory of a block. Rows take none if static will do.
+int64_t getDynamicBytes(MappingAttr mapping, const RowCosts &costs);
 
 } // namespace mlir::warp
 
