@@ -108,7 +108,7 @@ class RowModule:
         self._builder.emit(f"warp.row_yield {names} : {types}")
         return [Result(int64 if v.dtype is index else v.dtype, v.length == ROW) for v in values]
 
-    def spell(self, bounds: Bounds, approximates: bool) -> str:
+    def spell(self, bounds: Bounds, approximates: bool, mapping: str | None = None) -> str:
         """The MLIR text of one variant."""
         parts = [_spell_operands("ins", self._inputs), _spell_operands("outs", self._outputs)]
         declarations = list(self._declarations)
@@ -117,7 +117,7 @@ class RowModule:
             parts.append("workspace(%workspace : memref<?xi32>) phase %phase")
         limits = zip(bounds._fields[:3], bounds, strict=False)
         attributes = [f"{name} = {limit}" for name, limit in limits if limit != _ANY]
-        attributes += ["approximate"] * approximates
+        attributes += ["approximate"] * approximates + [f"mapping = {mapping}"] * bool(mapping)
         body = Region()
         body.lines.append(
             f"warp.rows {' '.join(parts)} attributes {{{', '.join(attributes)}}} {{\n"

@@ -14,6 +14,7 @@ assert y.tolist() == [[-1, 1, 0], [1, 0, -1]] and at.tolist() == [1, 0]
 from __future__ import annotations
 
 import functools
+import re
 import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, overload
@@ -62,9 +63,12 @@ class RowFunction(Function):
         chip: str | None = None,
         fastmath: bool | None = None,
         line_info: bool = False,
+        mapping: str | None = None,
     ) -> None:
         super().__init__(function, chip, bool(fastmath), line_info, check_races=True)
-        self._approximates = fastmath is not False
+        if mapping is not None and not re.fullmatch(r"#warp\.mapping<[\w\s,=]*>", str(mapping)):
+            raise ValueError(f"mapping is a #warp.mapping<...>, not {mapping!r}")
+        self._approximates, self._mapping = fastmath is not False, mapping
         self._traced: dict[tuple[Any, ...], _Traced] = {}
 
     def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> RowCall:
@@ -88,7 +92,7 @@ class RowFunction(Function):
 
     def _load(self, traced: _Traced, device: int, bounds: Bounds) -> tuple[Loaded, RowLaunch]:
         if (device, bounds) not in traced.variants:
-            source = traced.module.spell(bounds, self._approximates)
+            source = traced.module.spell(bounds, self._approximates, self._mapping)
             image, launch = compile_rows_cached(source, self.get_options(device))
             traced.variants[device, bounds] = Loaded(image, self.symbol, device), launch
         return traced.variants[device, bounds]
@@ -166,7 +170,7 @@ class RowFunction(Function):
     def mlir(self, /, *args: object, **kwargs: object) -> str:
         """The MLIR of the variant that these arguments get."""
         call = self._match(args, kwargs)
-        return self._build(call).spell(_get_bounds(call), self._approximates)
+        return self._build(call).spell(_get_bounds(call), self._approximates, self._mapping)
 
     def _inspect(
         self, form: str, chip: str | None, args: tuple[Any, ...], kwargs: dict[str, Any]
@@ -212,10 +216,15 @@ def rows(
     chip: str | None = None,
     fastmath: bool | None = None,
     line_info: bool = False,
+    mapping: str | None = None,
 ) -> RowFunction: ...
 @overload
 def rows(
-    *, chip: str | None = None, fastmath: bool | None = None, line_info: bool = False
+    *,
+    chip: str | None = None,
+    fastmath: bool | None = None,
+    line_info: bool = False,
+    mapping: str | None = None,
 ) -> Callable[[Callable[..., object]], RowFunction]: ...
 def rows(
     function: Callable[..., object] | None = None,
@@ -224,12 +233,16 @@ def rows(
     chip: str | None = None,
     fastmath: bool | None = None,
     line_info: bool = False,
+    mapping: str | None = None,
 ) -> RowFunction | Callable[[Callable[..., object]], RowFunction]:
     """Makes a function of one row run on every row of its arrays.
 
     `chip` and `line_info` are as for `jit`. By default, a few functions are
     [approximated](../rows.md#accuracy) where the result is rounded to 16 bits or fewer.
     `fastmath=False` forbids that, and `fastmath=True` allows all that it does in a kernel.
+    `mapping` forces one, in the form that the method of that name prints.
     """
-    make = functools.partial(RowFunction, chip=chip, fastmath=fastmath, line_info=line_info)
+    make = functools.partial(
+        RowFunction, chip=chip, fastmath=fastmath, line_info=line_info, mapping=mapping
+    )
     return make(function) if function else make
