@@ -72,6 +72,9 @@ static bool openDevice(int device, Handle &context) {
 template <typename Work>
 static Result inContext(Handle context, Work work) {
   const Driver &driver = Driver::get();
+  if (Handle current = nullptr;
+      !driver.cuCtxGetCurrent(&current) && current == context)
+    return work(driver);
   if (Result result = driver.cuCtxPushCurrent(context))
     return result;
   Result result = work(driver);
