@@ -20,7 +20,7 @@ GROUP_FILES = 8
 
 
 def find_sources(*suffixes: str) -> list[str]:
-    folders = ("include", "lib", "tools", "test", "docs")
+    folders = ("include", "lib", "python", "tools", "test", "docs")
     return sorted(str(p) for d in folders for p in (ROOT / d).rglob("*") if p.suffix in suffixes)
 
 

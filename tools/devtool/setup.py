@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 from . import BUILD, ROOT, VENV, run, say
@@ -167,6 +168,8 @@ def build(directory: Path = BUILD, *options: str) -> Path:
     """Installs what is missing and builds every part. Returns MLIR's prefix."""
     prefix = set_up_mlir()
     install_with_pip(PYTHON_PACKAGES)
+    if not Path(sysconfig.get_path("include"), "Python.h").exists():
+        install_with_apt([f"python{sysconfig.get_python_version()}-dev"])
     set_up_toolkit()
     os.environ["PATH"] = os.pathsep.join([str(VENV / "bin"), os.environ["PATH"]])
     (get_site_packages() / "gmem.pth").write_text(f"{BUILD / 'python'}\n")

@@ -31,10 +31,12 @@ foreach(tool Opt Runner)
     BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH $ORIGIN/..)
 endforeach()
 add_custom_target(gmem-python DEPENDS gmem-opt-standalone gmem-runner-standalone)
+add_subdirectory(${PROJECT_SOURCE_DIR}/python/launcher launcher)
 
 # Links make the build tree's package follow the sources.
 set(root ${PROJECT_SOURCE_DIR}/python/gmem)
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.py ${root}/py.typed)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${root} ${root}/*.py ${root}/*.pyi
+  ${root}/py.typed)
 file(GLOB_RECURSE links ${package}/*.py)
 foreach(link ${links})
   if(NOT EXISTS ${link})

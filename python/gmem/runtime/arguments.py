@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import numbers
 import struct
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ..language import dtypes
@@ -29,17 +28,17 @@ class Arguments:
         "device",
         "has_torch_stream",
         "kinds",
+        "parameters",
         "read_only",
         "streams",
         "tensors",
-        "words",
     )
 
     def __init__(self) -> None:
         #: What the kernel's code depends on, for each argument.
         self.kinds: list[Any] = []
-        #: The parameters of the compiled kernel, as 64-bit integers.
-        self.words: list[int] = []
+        #: Each array, and the 64 bits of each number, by position.
+        self.parameters: dict[int, View | int] = {}
         #: The positions of the arrays that must not be written.
         self.read_only: tuple[int, ...] = ()
         self.device: int | None = None
@@ -59,7 +58,7 @@ class Arguments:
         strides: Sequence[int],
         writable: bool = True,
     ) -> None:
-        """Adds an array as a memref descriptor. Strides count elements."""
+        """Adds an array, whose strides count elements."""
         if device != self.device and device is not None:
             if self.device is not None:
                 places = [
@@ -71,10 +70,16 @@ class Arguments:
             raise ValueError(f"is not aligned to its {dtype.itemsize}-byte elements")
         if not writable:
             self.read_only += (len(self.kinds),)
+        view = View(address, tuple(shape), tuple(strides), dtype.itemsize)
+        self.parameters[len(self.kinds)] = view
         self.kinds.append(
             ("array", dtype, len(shape), not shape or strides[-1] == 1 or shape[-1] < 2)
         )
-        self.words += (address, address, 0, *shape, *strides)
+
+    def add_scalar(self, dtype: DType, word: int) -> None:
+        """Adds a Python number."""
+        self.parameters[len(self.kinds)] = word
+        self.kinds.append(("scalar", dtype, True))
 
     def add_stream(self, stream: int) -> None:
         """Notes a stream that an array is used on."""
@@ -86,30 +91,13 @@ class Arguments:
         """The one that the launch goes to."""
         return self.streams[0] if self.streams else 0
 
-    def get_arrays(self) -> Iterator[tuple[int, int, list[int], list[int]]]:
-        """The position among the arguments, address, shape and strides of each array."""
-        words = iter(self.words)
-        for position, kind in enumerate(self.kinds):
-            if kind[0] == "scalar":
-                next(words)
-            if kind[0] == "array":
-                address, _, _, *extents = itertools.islice(words, 3 + 2 * kind[2])
-                yield position, address, extents[: kind[2]], extents[kind[2] :]
-
     def get_views(self) -> dict[int, View]:
-        """Each array, by that position."""
-        return {
-            i: View(address, tuple(shape), tuple(strides), self.kinds[i][1].itemsize)
-            for i, address, shape, strides in self.get_arrays()
-        }
+        """Each array, by its position among the arguments."""
+        return {i: view for i, view in self.parameters.items() if isinstance(view, View)}
 
-    def get_scalars(self) -> Iterator[int]:
-        """The word of each number."""
-        start = 0
-        for kind in self.kinds:
-            if kind[0] == "scalar":
-                yield self.words[start]
-            start += 3 + 2 * kind[2] if kind[0] == "array" else kind[0] == "scalar"
+    def get_index(self, position: int) -> int:
+        """How many arrays and numbers come before an argument."""
+        return list(self.parameters).index(position)
 
     def get_regions(self) -> list[int]:
         """The address and size of the memory that each array spans."""
@@ -137,10 +125,10 @@ def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int
 
 def _add_torch(into: Arguments, tensor: Any) -> None:
     tensors.check_storage(tensor)
-    device, into.tensors[len(into.kinds)] = tensor.get_device(), tensor
+    device, into.tensors[len(into.kinds)] = tensors.get_device(tensor), tensor
     if device != EMULATOR and not into.has_torch_stream:
         into.has_torch_stream = True
-        into.add_stream(sys.modules["torch"]._C._cuda_getCurrentRawStream(device))
+        into.add_stream(tensors.get_stream(device))
     dtype = _find_dtype(tensor.dtype)
     into.add_array(dtype, device, tensor.data_ptr(), tensor.shape, tensor.stride())
 
@@ -203,20 +191,17 @@ def _add_dlpack(into: Arguments, array: Any) -> None:
 
 
 def _add_bool(into: Arguments, flag: Any) -> None:
-    into.kinds.append(("scalar", dtypes.bool_, True))
-    into.words.append(int(flag))
+    into.add_scalar(dtypes.bool_, int(flag))
 
 
 def _add_integer(into: Arguments, number: Any) -> None:
     if not -(2**63) <= number < 2**64:
         raise ValueError("does not fit in 64 bits")
-    into.kinds.append(("scalar", dtypes.index if number < 2**63 else dtypes.uint64, True))
-    into.words.append(int(number) if number < 2**63 else int(number) - 2**64)
+    into.add_scalar(dtypes.index if number < 2**63 else dtypes.uint64, int(number))
 
 
 def _add_float(into: Arguments, number: Any) -> None:
-    into.kinds.append(("scalar", dtypes.float64, True))
-    into.words += _BITS.unpack(_DOUBLE.pack(number))
+    into.add_scalar(dtypes.float64, *_BITS.unpack(_DOUBLE.pack(number)))
 
 
 def _add_numpy_scalar(into: Arguments, number: Any) -> None:

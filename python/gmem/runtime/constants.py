@@ -11,7 +11,7 @@ from ..compiler.state import get_slots
 from ..language.dtypes import DType, is_numpy_scalar
 
 #: Types whose equal values cannot be told apart.
-EXACT = frozenset((bool, int, str, bytes, type(None), DType))
+_EXACT = frozenset((bool, int, str, bytes, type(None), DType))
 
 
 class Held:
@@ -29,10 +29,18 @@ class Held:
         return 0
 
 
+def is_plain(value: Any) -> bool:
+    """Whether `freeze` gives the same for as long as the value lives."""
+    kind: Any = type(value)
+    if isinstance(value, tuple):
+        return all(map(is_plain, value))
+    return kind in _EXACT or kind is float or kind.__eq__ is object.__eq__
+
+
 def freeze(value: Any, outer: tuple[int, ...] = ()) -> object:
     """A key that covers the type and the bits of a value, and of all its parts."""
     kind: Any = type(value)
-    if kind in EXACT:
+    if kind in _EXACT:
         return kind, value
     if id(value) in outer:
         return None

@@ -20,9 +20,10 @@ from types import (
     MethodType,
     ModuleType,
 )
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..compiler.state import get_slots, have_same_items, read_cell
+from . import _launcher
 
 _MISSING = object()
 _MAPPINGS = (dict, MappingProxyType, ChainMap, UserDict)
@@ -78,6 +79,19 @@ def _find_reader(value: Any) -> Callable[[], object] | None:
     return None
 
 
+class Watched(NamedTuple):
+    """What the native launcher looks at before each launch."""
+
+    #: A scope, a name, and the value that it had.
+    entries: tuple[tuple[Mapping[str, Any], str, Any], ...]
+    #: What reads an object, and the object that it gave.
+    objects: tuple[tuple[Callable[[], object], object], ...]
+    #: Whether containers and arrays hold what they did. It is None if there are none.
+    check_contents: Callable[[], bool] | None
+    #: The value of a name that a scope lacks.
+    missing: object = _MISSING
+
+
 class Dependencies:
     """The globals, attributes and closure cells that can be reached by name from some values."""
 
@@ -96,6 +110,8 @@ class Dependencies:
                 self._follow(self._pending.pop())
             if len(self._names) == known:
                 break
+        check = self._check_contents if self._containers or self._bits else None
+        self.watched = Watched(tuple(self._entries), tuple(self._objects), check)
 
     def _follow(self, value: Any) -> None:
         if id(value) in self._seen or type(value) in (int, float, str):
@@ -159,13 +175,10 @@ class Dependencies:
 
     def are_current(self) -> bool:
         """Whether all are still what they were."""
-        for scope, name, value in self._entries:
-            if scope.get(name, _MISSING) is not value:
-                return False
-        for read, value in self._objects:
-            if read() is not value:
-                return False
+        return _launcher.are_current(self.watched)
+
+    def _check_contents(self) -> bool:
         for container, then in self._containers:
             if not have_same_items(_get_items(container), then):
                 return False
-        return not self._bits or all(read() == bits for read, bits in self._bits)
+        return all(read() == bits for read, bits in self._bits)

@@ -34,6 +34,15 @@ def _allocate_torch(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
     return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype.name))
 
 
+def plan_torch_allocation(tensor: Any, inputs: dict[int, Any]) -> tuple[int, Callable[[Any], Any]]:
+    """The quickest way to make another such tensor: one of `inputs`, and what to call on it."""
+    for index, like in inputs.items():
+        if like.dtype is tensor.dtype and like.shape == tensor.shape and like.is_contiguous():
+            return index, sys.modules["torch"].empty_like
+    make = operator.methodcaller("new_empty", tuple(tensor.shape), dtype=tensor.dtype)
+    return next(iter(inputs)), make
+
+
 def _allocate_cupy(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
     with like.device:
         return sys.modules["cupy"].empty(shape, _get_numpy_dtype(dtype))

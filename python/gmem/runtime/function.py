@@ -12,15 +12,19 @@ from typing import TYPE_CHECKING, Annotated, Any, TypeAlias, get_args, get_origi
 
 from ..compiler.source import Source
 from ..compiler.tracer import trace
+from ..errors import LaunchError
 from ..language.arrays import Array, ArrayOf
 from ..language.builder import current
 from ..language.dtypes import DType
-from . import library
+from . import _launcher, library, tensors
 from .arguments import ADDERS, Arguments, add_constant
 from .dependencies import Dependencies
+from .launcher import Launcher, Table
 from .library import EMULATOR
+from .views import View
 
 DEFAULT_CHIP = "sm_90"
+Extent = tuple[int, int, int]
 #: Each kernel and row function, by its `key`.
 FUNCTIONS: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
@@ -44,8 +48,20 @@ class Loaded:
         # At exit the driver may be gone already.
         weakref.finalize(self, api.gmemKernelUnload, self.handle).atexit = False
 
-    def launch(self, given: Arguments, launch: bytes) -> None:
-        """Queues a packed `GMemLaunch` on a GPU."""
+    def run(
+        self,
+        given: Arguments,
+        shape: tuple[Extent, Extent, int],
+        parameters: tuple[View | int, ...],
+        reports: bool = False,
+    ) -> str:
+        """Queues a launch on a GPU, or runs it on the emulator and gives the report."""
+        try:
+            launch = _launcher.pack(*shape, given.stream, parameters)
+        except OverflowError:
+            raise LaunchError(f"cannot launch with sizes beyond 64 bits: {shape}") from None
+        if given.device in (EMULATOR, None):
+            return library.emulate(self.handle, launch, given.get_regions(), reports)
         api = library.load()
         # Arrays of several frameworks: their streams meet before and after.
         own, others = given.stream, given.streams[1:]
@@ -55,6 +71,7 @@ class Loaded:
             and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
         ):
             library.raise_last_error()
+        return ""
 
 
 class Function:
@@ -67,6 +84,8 @@ class Function:
         fastmath: bool,
         line_info: bool,
         check_races: bool,
+        index32: bool = False,
+        is_rows: bool = False,
     ) -> None:
         functools.update_wrapper(self, function)  # type: ignore[arg-type]
         self.name, self.key = function.__name__, str(id(self))
@@ -89,6 +108,18 @@ class Function:
         ]
         self._positions = {name: i for i, name in enumerate(self.names)}
         self._defaults = [p.default for p in parameters.values()]
+        self._index32 = index32
+        self._is_compiling = tensors.find_compile_test()
+        self._launcher = Launcher(functools.partial(self._make_table, is_rows))
+
+    def _make_table(self, is_rows: bool) -> Table:
+        limits = {i: (a.limits[0], min(a.limits[1], 2**63 - 1)) for i, a in self._integers}
+        roles = tuple(
+            None if is_constant else limits.get(i, (-(2**63), 2**63 - 1))
+            for i, is_constant in enumerate(self.is_constant)
+        )
+        names, defaults = tuple(self.names), tuple(self._defaults)
+        return Table({}, tensors.get_hooks(), names, defaults, roles, is_rows, self._index32)
 
     def _resolve(self, annotation: Any) -> Any:
         if isinstance(annotation, str):

@@ -16,24 +16,21 @@ from __future__ import annotations
 
 import functools
 import operator
-import struct
 from collections.abc import Callable, Sequence
 from typing import Any, SupportsIndex, TypeAlias, overload
 
 from ..compiler.module import Parameter, build_module
 from ..language.builder import is_tracing
-from . import library, tensors
+from . import tensors
 from .arguments import Arguments, exceeds_index32
 from .cache import compile_cached
 from .function import DEFAULT_CHIP as DEFAULT_CHIP
-from .function import Function, Loaded
+from .function import Extent, Function, Loaded
 from .function import constexpr as constexpr
 from .library import EMULATOR, Resources
-from .shortcut import Shortcut
 
 #: A number of blocks or threads, or up to three of them.
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
-Extent = tuple[int, int, int]
 
 
 def _as_extent(what: str, sizes: Any) -> Extent:
@@ -54,7 +51,6 @@ class _Loaded(Loaded):
         source, written = kernel.build(given, threads, checks=device == EMULATOR)
         self.written = {i for i, name in enumerate(kernel.names) if name in written}
         super().__init__(compile_cached(source, kernel.get_options(device)), kernel.symbol, device)
-        self.pack = struct.Struct(f"{9 + len(given.words)}q").pack
 
 
 class Kernel(Function):
@@ -74,13 +70,11 @@ class Kernel(Function):
         cluster: int = 1,
         check_races: bool = True,
     ) -> None:
-        super().__init__(function, chip, fastmath, line_info, check_races)
-        self._index32 = index32
+        super().__init__(function, chip, fastmath, line_info, check_races, index32)
         if cluster not in range(1, 17):
             raise ValueError(f"a cluster has from 1 to 16 blocks, along x, not {cluster!r}")
         self._cluster = int(cluster)
         self.flags += " index32" * index32
-        self._shortcut = Shortcut(self.is_constant, index32)
         self._loaded: dict[tuple[Any, ...], _Loaded] = {}
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
@@ -105,15 +99,15 @@ class Kernel(Function):
         )
 
     def _check_index32(self, given: Arguments) -> None:
-        for position, _, shape, strides in given.get_arrays():
-            if size := exceeds_index32(shape, strides):
+        for position, view in given.get_views().items():
+            if size := exceeds_index32(view.shape, view.strides):
                 raise ValueError(
                     f"argument '{self.names[position]}' of {self.symbol}: spans {size} elements,"
                     " which is too much for index32; compile without it"
                 )
 
-    def _prepare(self, shape: Any, given: Arguments) -> tuple[_Loaded, bytes] | None:
-        """The kernel for a launch and its packed `GMemLaunch`, unless the grid is empty."""
+    def _run(self, shape: Any, values: Sequence[Any], given: Arguments, reports: bool) -> str:
+        """The general path of a launch. It gives the emulator's report if one is wanted."""
         if not isinstance(shape, tuple) or not 2 <= len(shape) <= 3:
             raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
         grid, threads = _as_extent("blocks", shape[0]), _as_extent("threads", shape[1])
@@ -132,43 +126,26 @@ class Kernel(Function):
         if self._index32:
             self._check_index32(given)
         if 0 in grid:
-            return None
+            return ""
         if tensors.needs_gradient(given.tensors.values()):
             tensors.warn_of_gradient(self.name)
-        for position in loaded.written & given.tensors.keys():
-            tensors.note_written(given.tensors[position])
-        shared, words = shape[2] if len(shape) == 3 else 0, given.words
-        return loaded, loaded.pack(*grid, *threads, shared, given.stream, len(words), *words)
-
-    def _emulate(self, shape: Any, given: Arguments, reports: bool) -> str:
-        prepared = self._prepare(shape, given)
-        if not prepared:
-            return ""
-        loaded, launch = prepared
-        return library.emulate(loaded.handle, launch, given.get_regions(), reports)
+        tensors.note_written(given.tensors[i] for i in loaded.written & given.tensors.keys())
+        shared = shape[2] if len(shape) == 3 else 0
+        report = loaded.run(given, (grid, threads, shared), (*given.parameters.values(),), reports)
+        if device != EMULATOR:
+            self._launcher.remember(
+                shape, values, given, loaded, loaded.dependencies, loaded.written
+            )
+        return report
 
     def _launch(self, shape: Any, /, *args: Any, **kwargs: Any) -> None:
-        if kwargs or len(args) != len(self.names):
-            args = tuple(self._complete(args, kwargs))
-        if tensors.is_compiling():
+        if self._is_compiling():
             from . import torch_ops
 
-            torch_ops.launch(self, shape, args)
-            return
-        if self._integers:
-            self._check_integers(args)
-        if self._shortcut.launch(shape, args):
-            return
-        given = self._describe(args, {})
-        if given.device in (EMULATOR, None):
-            self._emulate(shape, given, reports=False)
-            return
-        prepared = self._prepare(shape, given)
-        if not prepared:
-            return
-        loaded, launch = prepared
-        loaded.launch(given, launch)
-        self._shortcut.remember(shape, args, given, loaded)
+            torch_ops.launch(self, shape, self._complete(args, kwargs))
+        elif self._launcher.repeat(shape, args, kwargs) is None:
+            values = tuple(self._complete(args, kwargs))
+            self._run(shape, values, self._describe(values, {}), reports=False)
 
     def find_written(self, values: Sequence[Any], threads: Size) -> tuple[bool, ...]:
         """Whether it stores to each argument, if they are of these kinds."""
@@ -180,7 +157,7 @@ class Kernel(Function):
         self._launch(shape, *values)
 
     def __getitem__(self, shape: tuple[Size, Size] | tuple[Size, Size, int]) -> Callable[..., None]:
-        return functools.partial(self._launch, shape)
+        return functools.partial(Kernel._launch, self, shape)
 
     def mlir(self, /, *args: object, threads: Size | None = None, **kwargs: object) -> str:
         """The kernel's MLIR for these arguments, and for a block size if one is given."""
@@ -215,7 +192,7 @@ class Kernel(Function):
         given = self._describe(args, kwargs)
         if given.device not in (EMULATOR, None):
             raise ValueError("the report comes from the emulator, so it needs host arrays")
-        return self._emulate((blocks, threads), given, reports=True)
+        return self._run((blocks, threads), (), given, reports=True)
 
 
 @overload

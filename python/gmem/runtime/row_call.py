@@ -9,7 +9,7 @@ from typing import Any
 from ..compiler.rows import Result
 from .arguments import ADDERS, Arguments
 from .frameworks import find_framework
-from .views import broadcast, merge_dimensions
+from .views import View, broadcast, merge_dimensions
 
 
 class RowCall:
@@ -121,7 +121,7 @@ class RowCall:
             values[i] = framework.copy(values[i])
         return tuple(values)
 
-    def get_words(self) -> list[int]:
+    def get_parameters(self) -> list[View | int]:
         """The parameters of the kernel, other than its workspace."""
         # The last size and stride of each array that has the leading dimensions.
         ends: dict[int, tuple[int, ...]] = {
@@ -139,16 +139,11 @@ class RowCall:
         sizes, merged = merge_dimensions(self.shape[:-1] or (1,), list(zip(*leading, strict=True)))
         strides_of = dict(zip(ends, zip(*merged, strict=True), strict=True))
 
-        words: list[int] = []
-        scalars = self.given.get_scalars()
-        for i, kind in enumerate(self.given.kinds):
-            if kind[0] == "scalar":
-                words.append(next(scalars))
-            if kind[0] != "array":
-                continue
-            words += (self._views[i].address,) * 2 + (0,)
+        parameters = dict(self.given.parameters)
+        for i, (address, _, _, itemsize) in self._views.items():
             if i in ends:
-                words += (*sizes, *ends[i], *strides_of[i], *(1,) * len(ends[i]))
-            elif self.kinds[i][3]:
-                words += (self.length, 1)
-        return words
+                shape, strides = (*sizes, *ends[i]), (*strides_of[i], *(1,) * len(ends[i]))
+            else:
+                shape, strides = ((self.length,), (1,)) if self.kinds[i][3] else ((), ())
+            parameters[i] = View(address, shape, strides, itemsize)
+        return list(parameters.values())

@@ -15,7 +15,6 @@ from __future__ import annotations
 
 import functools
 import re
-import struct
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, overload
 
@@ -24,11 +23,12 @@ from ..compiler.rows import Bounds, RowModule
 from ..language.builder import Builder, is_tracing
 from ..language.dtypes import int32
 from . import library, tensors
-from .arguments import ADDERS, Arguments
+from .arguments import ADDERS
 from .cache import compile_rows_cached
 from .dependencies import Dependencies
-from .frameworks import find_framework
+from .frameworks import find_framework, plan_torch_allocation
 from .function import Function, Loaded
+from .launcher import RowPlan, can_repeat
 from .library import EMULATOR, Compiled, Resources, RowLaunch
 from .row_call import RowCall
 
@@ -65,7 +65,7 @@ class RowFunction(Function):
         line_info: bool = False,
         mapping: str | None = None,
     ) -> None:
-        super().__init__(function, chip, bool(fastmath), line_info, check_races=True)
+        super().__init__(function, chip, bool(fastmath), line_info, check_races=True, is_rows=True)
         if mapping is not None and not re.fullmatch(r"#warp\.mapping<[\w\s,=]*>", str(mapping)):
             raise ValueError(f"mapping is a #warp.mapping<...>, not {mapping!r}")
         self._approximates, self._mapping = fastmath is not False, mapping
@@ -115,9 +115,9 @@ class RowFunction(Function):
             return self._run(self._match(call.copy_overwritten(), {}), out, reports)
         if tensors.needs_gradient(given.tensors.values()):
             tensors.warn_of_gradient(self.name)
-        for position, tensor in given.tensors.items():
-            if out is not None and position >= len(self.names):
-                tensors.note_written(tensor)
+        places = range(len(self.names), len(given.kinds))
+        written = () if out is None else places
+        tensors.note_written(given.tensors[i] for i in written if i in given.tensors)
         returned = tuple(arrays) if traced.module.is_tuple else arrays[0]
         if given.device is None or not call.rows:
             return returned, ""
@@ -126,35 +126,44 @@ class RowFunction(Function):
 
         bounds = _get_bounds(call, can_allocate=framework is not None)
         loaded, launch = self._load(traced, given.device, bounds)
-        words, workspace = call.get_words(), None
+        parameters, new = call.get_parameters(), arrays * (out is None)
         if framework and bounds.has_workspace:
-            workspace = framework.allocate(first, (call.rows * launch.workspace or 1,), int32)
-            ADDERS[type(workspace)](given, workspace)
-            words += given.words[-5:]
-        report = "".join(
-            _launch(
-                loaded,
-                given,
-                _count_blocks(launch, call),
-                launch,
-                words + [phase] * bounds.has_workspace,
-                reports,
-            )
-            for phase in range(launch.launches)
-        )
+            new.append(framework.allocate(first, (call.rows * launch.workspace or 1,), int32))
+            ADDERS[type(new[-1])](given, new[-1])
+            parameters.append(given.parameters[len(given.kinds) - 1])
+        blocks, report = _count_blocks(launch, call), ""
+        shape = (blocks, 1, 1), (launch.threads, 1, 1), launch.shared
+        for phase in range(launch.launches):
+            report += loaded.run(given, shape, (*parameters, phase), reports)
+        if given.device == EMULATOR:
+            return returned, report
         # Such a framework would use or free its new arrays without waiting.
-        is_lent = out is None or workspace is not None
-        if is_lent and framework and not framework.knows_streams and given.device != EMULATOR:
+        if new and framework and not framework.knows_streams:
             library.wait_for_stream(given.device, given.stream)
+        if can_repeat([*call.values, *arrays], given):
+            inputs = {given.get_index(i): t for i, t in given.tensors.items() if i < places.start}
+            indices = tuple(map(given.get_index, places))
+            plan = RowPlan(
+                (blocks, launch.threads, launch.shared),
+                tuple(parameters),
+                tuple(plan_torch_allocation(tensor, inputs) for tensor in new),
+                launch.launches,
+                indices if traced.module.is_tuple else indices[0],
+            )
+            dependencies = traced.dependencies
+            self._launcher.remember(out, call.values, given, loaded, dependencies, written, plan)
         return returned, report
 
     def __call__(self, /, *args: Any, out: Any = None, **kwargs: Any) -> Any:
-        if tensors.is_compiling():
+        if self._is_compiling():
             from . import torch_ops
 
             return torch_ops.call_rows(self, self._complete(args, kwargs), out)
         if not is_tracing():
-            return self._run(self._match(args, kwargs), out, reports=False)[0]
+            results = self._launcher.repeat(out, args, kwargs)
+            if results is None:
+                return self._run(self._match(args, kwargs), out, reports=False)[0]
+            return results
         if out is not None:
             raise TypeError(f"{self.name} takes no out= as a helper; use what it returns")
         return self._inline(args, kwargs)
@@ -195,17 +204,6 @@ class RowFunction(Function):
         if call.given.device not in (EMULATOR, None):
             raise ValueError("the report comes from the emulator, so it needs host arrays")
         return self._run(call, out, reports=True)[1]
-
-
-def _launch(
-    loaded: Loaded, given: Arguments, blocks: int, how: RowLaunch, words: list[int], reports: bool
-) -> str:
-    fields = blocks, 1, 1, how.threads, 1, 1, how.shared, given.stream, len(words), *words
-    packed = struct.pack(f"{len(fields)}q", *fields)
-    if given.device == EMULATOR:
-        return library.emulate(loaded.handle, packed, given.get_regions(), reports)
-    loaded.launch(given, packed)
-    return ""
 
 
 @overload

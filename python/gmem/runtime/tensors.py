@@ -2,10 +2,58 @@
 
 from __future__ import annotations
 
+import functools
 import sys
 import warnings
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, NamedTuple
+
+
+class Hooks(NamedTuple):
+    """What the native launcher uses of PyTorch."""
+
+    tensor: type
+    parameter: type
+    #: The capsule of DLPack's C exchange API, if there is one. The next two stand in for it.
+    exchange: object
+    describe: Callable[[Any], tuple[Any, ...]]
+    get_stream: Callable[[int], int]
+    is_negated: Callable[[Any], bool]
+    is_grad_enabled: Callable[[], bool]
+    note_written: Callable[[tuple[Any, ...]], None]
+
+
+@functools.cache
+def get_hooks() -> Hooks:
+    """Those of the PyTorch that has been imported."""
+    torch = sys.modules["torch"]
+    return Hooks(
+        torch.Tensor,
+        torch.nn.Parameter,
+        getattr(torch.Tensor, "__dlpack_c_exchange_api__", None),
+        _describe,
+        get_stream,
+        torch.Tensor.is_neg,
+        torch.is_grad_enabled,
+        torch._C._increment_version if torch.__version__ >= "2.5" else _note_each,
+    )
+
+
+def _describe(t: Any) -> tuple[Any, ...]:
+    place = 2 * t.is_cuda + t.is_cpu
+    return t.data_ptr(), id(t.dtype), t.element_size(), place, t.get_device(), t.shape, t.stride()
+
+
+def get_device(tensor: Any) -> int:
+    """The number of its GPU, or -1 on the host."""
+    device: int = tensor.get_device()
+    return device
+
+
+def get_stream(device: int) -> int:
+    """The current stream of a GPU."""
+    stream: int = sys.modules["torch"]._C._cuda_getCurrentRawStream(device)
+    return stream
 
 
 def check_storage(tensor: Any) -> None:
@@ -42,13 +90,23 @@ def warn_of_gradient(name: str) -> None:
     )
 
 
-def note_written(tensor: Any) -> None:
-    """Counts up its version, by which autograd notices that a saved tensor has changed."""
-    if not tensor.is_inference():
-        sys.modules["torch"].autograd.graph.increment_version(tensor)
+def _note_each(tensors: Iterable[Any]) -> None:
+    for tensor in tensors:
+        if not tensor.is_inference():
+            sys.modules["torch"].autograd.graph.increment_version(tensor)
 
 
-def is_compiling() -> bool:
-    """Whether `torch.compile` is tracing the caller."""
+def note_written(tensors: Iterable[Any]) -> None:
+    """Counts up their versions, by which autograd notices that a saved tensor has changed."""
+    if written := tuple(tensors):
+        get_hooks().note_written(written)
+
+
+def _is_compiling() -> bool:
     compiler: Any = sys.modules.get("torch.compiler")
     return hasattr(compiler, "is_dynamo_compiling") and compiler.is_dynamo_compiling()
+
+
+def find_compile_test() -> Callable[[], bool]:
+    """What tells whether `torch.compile` is tracing its caller. PyTorch's own is the quicker."""
+    return getattr(sys.modules.get("torch.compiler"), "is_dynamo_compiling", _is_compiling)

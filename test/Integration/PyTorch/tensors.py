@@ -4,7 +4,6 @@
 
 import warnings
 from typing import NamedTuple
-from unittest import mock
 
 import torch
 from numpy.testing import assert_raises_regex
@@ -50,24 +49,6 @@ def test_only_written_tensors_get_a_new_version():
         saved.sum().backward()
     with torch.inference_mode():
         add_scaled[1, 32](y, draw(9), 2.0)
-
-
-def test_a_repeated_launch_keeps_those_rules():
-    """The quick path of a GPU's launches, with a stand-in for the driver."""
-    kernel = gmem.jit(add_scaled.__wrapped__)
-    x, y, freed = draw(9), draw(9), draw(9)
-    freed.untyped_storage().resize_(0)
-    given = kernel._describe((x, y, 2.0, 2), {})
-    loaded = kernel._prepare((1, 32), given)[0]
-    with (
-        mock.patch.object(gmem.library.load(), "gmemLaunch", return_value=True),
-        mock.patch.object(torch._C, "_cuda_getCurrentRawStream", lambda _: 0, create=True),
-    ):
-        kernel._shortcut.remember((1, 32), (x, y, 2.0, 2), given, loaded)
-    before = y._version
-    firsts = (x, freed, x.clone().requires_grad_(), x.to_sparse())
-    taken = [kernel._shortcut.launch((1, 32), (first, y, 2.0, 2)) for first in firsts]
-    assert taken == [True, False, False, False] and (x._version, y._version) == (0, before + 1)
 
 
 def test_a_gradient_is_not_lost_silently():
