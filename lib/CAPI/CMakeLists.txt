@@ -1,5 +1,6 @@
 gmem_add_library(GMemCAPI
   Compiler.cpp
+  Devices.cpp
   Dialects.cpp
   Runtime.cpp
   LINK_LIBS GMemCUDA GMemEmulator GMemPipelines)

@@ -6,10 +6,10 @@
 
 #include "gmem-c/Runtime.h"
 
+#include "Calls.h"
 #include "Guard.h"
 #include "gmem/Emulator/Emulator.h"
-#include "gmem/Pipelines/Pipelines.h"
-#include "gmem/Runtime/CUDA/Driver.h"
+#include "gmem/Target/Toolkit.h"
 #include "llvm/ADT/SmallVector.h"
 #include "llvm/ADT/StringExtras.h"
 
@@ -17,9 +17,7 @@
 #include <chrono>
 
 using namespace mlir::gmem;
-using cuda::Driver;
-using cuda::Handle;
-using cuda::Result;
+using namespace mlir::gmem::capi;
 
 struct GMemKernel {
   std::string name;
@@ -36,110 +34,6 @@ struct GMemEmulation {
   std::unique_ptr<emulator::Execution> execution;
   GMemProgress progress = GMEM_RUNNING;
 };
-
-static thread_local std::string lastError;
-static thread_local std::string lastAnswer;
-
-static bool fail(std::string message) {
-  lastError = std::move(message);
-  return false;
-}
-
-static bool check(Result result, const llvm::Twine &what) {
-  return !result ||
-         fail(what.str() + " failed with " + Driver::get().describe(result));
-}
-
-static bool check(llvm::Error error) {
-  return !error || fail(llvm::toString(std::move(error)));
-}
-
-static bool isGiven(const void *pointer, const char *what) {
-  return pointer || fail(std::string(what) + " is null");
-}
-
-static bool hasDriver() {
-  const std::string &problem = Driver::get().problem;
-  return problem.empty() || fail("no usable GPU: " + problem);
-}
-
-static bool openDevice(int device, Handle &context) {
-  return hasDriver() && check(Driver::get().getContext(device, context),
-                              "opening GPU " + llvm::Twine(device));
-}
-
-/// Runs `work` with `context` current, and leaves the caller's as it was.
-template <typename Work>
-static Result inContext(Handle context, Work work) {
-  const Driver &driver = Driver::get();
-  if (Handle current = nullptr;
-      !driver.cuCtxGetCurrent(&current) && current == context)
-    return work(driver);
-  if (Result result = driver.cuCtxPushCurrent(context))
-    return result;
-  Result result = work(driver);
-  driver.cuCtxPopCurrent(&context);
-  return result;
-}
-
-const char *gmemGetLastError() { return lastError.c_str(); }
-
-const char *gmemGetDeviceChip(int device) {
-  std::string name;
-  return hasDriver() && check(Driver::get().identify(device, name, lastAnswer),
-                              "opening GPU " + llvm::Twine(device))
-             ? lastAnswer.c_str()
-             : nullptr;
-}
-
-const char *gmemGetDeviceOptions(int device, const char *chip) {
-  PipelineOptions options;
-  options.chip = chip ? chip : "";
-  const char *own = gmemGetDeviceChip(device);
-  const Driver &driver = Driver::get();
-  if (!own ||
-      !check(fitToDevice(options, own, driver.ptxVersion, driver.loadsCubins)))
-    return nullptr;
-  lastAnswer = "chip=" + options.chip + " format=" + options.format;
-  return lastAnswer.c_str();
-}
-
-int gmemGetPointerDevice(uint64_t address) {
-  constexpr int kDeviceOrdinal = 9;
-  int device = -1;
-  return hasDriver() && check(Driver::get().cuPointerGetAttribute(
-                                  &device, kDeviceOrdinal, address),
-                              "finding the GPU of an array")
-             ? device
-             : -1;
-}
-
-bool gmemOrderStreams(int device, uint64_t producer, uint64_t waiter) {
-  auto order = [&](const Driver &driver) {
-    Handle event = nullptr;
-    if (Result result = driver.cuEventCreate(&event, cuda::kEventWithoutTiming))
-      return result;
-    Result result =
-        driver.cuEventRecord(event, reinterpret_cast<Handle>(producer));
-    if (!result)
-      result =
-          driver.cuStreamWaitEvent(reinterpret_cast<Handle>(waiter), event, 0);
-    driver.cuEventDestroy(event);
-    return result;
-  };
-  Handle context = nullptr;
-  return openDevice(device, context) &&
-         check(inContext(context, order), "ordering two streams");
-}
-
-bool gmemWaitForStream(int device, uint64_t stream) {
-  auto wait = [&](const Driver &driver) {
-    return driver.cuStreamSynchronize(reinterpret_cast<Handle>(stream));
-  };
-  Handle context = nullptr;
-  return openDevice(device, context) &&
-         check(inContext(context, wait), "work on the GPU");
-}
 
 static bool loadForEmulator(GMemKernel &kernel, llvm::StringRef image) {
   bool isLoaded = false;

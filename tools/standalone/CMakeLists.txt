@@ -12,6 +12,7 @@ list(TRANSFORM ours REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE archives
 
 add_library(gmem SHARED library.cpp
   ${PROJECT_SOURCE_DIR}/lib/CAPI/Compiler.cpp
+  ${PROJECT_SOURCE_DIR}/lib/CAPI/Devices.cpp
   ${PROJECT_SOURCE_DIR}/lib/CAPI/Runtime.cpp)
 add_dependencies(gmem ${ours})
 target_compile_definitions(gmem PRIVATE GMEM_VERSION="${PROJECT_VERSION}")
