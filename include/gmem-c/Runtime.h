@@ -36,6 +36,12 @@ GMEM_EXPORT const char *gmemGetDeviceChip(int device);
 GMEM_EXPORT const char *gmemGetDeviceOptions(int device, const char *chip);
 /// The GPU whose memory holds `address`, or -1 with an error.
 GMEM_EXPORT int gmemGetPointerDevice(uint64_t address);
+/// The GPU that allocated or registered `address`, as it does for pinned and
+/// managed memory, or else -1. This neither starts the driver nor sets an error.
+GMEM_EXPORT int gmemGetHostPointerDevice(uint64_t address);
+
+/// Whether work on `stream` goes into a CUDA graph instead of running.
+GMEM_EXPORT bool gmemIsCapturing(int device, uint64_t stream);
 
 /// Makes later work on stream `waiter` wait for the work so far on `producer`.
 GMEM_EXPORT bool gmemOrderStreams(int device, uint64_t producer,
@@ -43,6 +49,21 @@ GMEM_EXPORT bool gmemOrderStreams(int device, uint64_t producer,
 
 /// Returns once the work so far on `stream` is done.
 GMEM_EXPORT bool gmemWaitForStream(int device, uint64_t stream);
+
+/// Memory on a GPU. The address is zero after an error.
+GMEM_EXPORT uint64_t gmemAllocate(int device, size_t size);
+GMEM_EXPORT void gmemFree(int device, uint64_t address);
+/// Queues a copy between two ranges that the GPU can reach.
+GMEM_EXPORT bool gmemCopy(int device, uint64_t stream, uint64_t target,
+                          uint64_t source, size_t size);
+
+/// The moment at which a GPU comes to a point in a stream.
+typedef struct GMemEvent GMemEvent;
+GMEM_EXPORT GMemEvent *gmemEventRecord(int device, uint64_t stream);
+/// Waits for `end`, and gives the time since `start`, or -1 with an error.
+GMEM_EXPORT double gmemEventGetSeconds(int device, GMemEvent *start,
+                                       GMemEvent *end);
+GMEM_EXPORT void gmemEventDestroy(int device, GMemEvent *event);
 
 /// Loads one kernel of an output of `gmemCompile` into a device's primary
 /// context.

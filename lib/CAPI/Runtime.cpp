@@ -173,9 +173,7 @@ bool gmemLaunch(GMemKernel *kernel, const GMemLaunch *launch) {
     return fail("cannot launch '" + kernel->name + "' with " + *problem);
   Result result = inContext(kernel->context, [&](const Driver &driver) {
     auto *stream = reinterpret_cast<Handle>(launch->stream);
-    // The null stream cannot be captured.
-    if (int status = 0; stream && driver.cuStreamIsCapturing &&
-                        !driver.cuStreamIsCapturing(stream, &status) && status)
+    if (driver.isCapturing(stream))
       kernel->isCaptured = true;
     return driver.launch(kernel->function, shape, nullptr, stream,
                          arguments.data());

@@ -76,6 +76,26 @@ const Driver &Driver::get() {
   return *driver;
 }
 
+int Driver::findOwner(uint64_t address) {
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_NOLOAD);
+  if (!library)
+    return -1;
+  // Unlike its singular, this does not fail for memory that it does not know.
+  auto *getAttributes =
+      reinterpret_cast<Result (*)(unsigned, int *, void **, uint64_t)>(
+          dlsym(library, "cuPointerGetAttributes"));
+  constexpr int kMemoryType = 2;
+  constexpr int kDeviceOrdinal = 9;
+  int attributes[] = {kMemoryType, kDeviceOrdinal};
+  unsigned type = 0;
+  int device = -1;
+  void *values[] = {&type, &device};
+  bool isKnown =
+      getAttributes && !getAttributes(2, attributes, values, address) && type;
+  dlclose(library);
+  return isKnown ? std::max(device, -1) : -1;
+}
+
 std::string Driver::describe(Result result) const {
   const char *name = nullptr;
   const char *meaning = nullptr;
@@ -196,6 +216,14 @@ Result Driver::findKernel(Handle module, const char *name, Handle &function,
     cluster[axis] = std::max(size, 1);
   }
   return allowCluster(function, &cluster);
+}
+
+bool Driver::isCapturing(Handle stream) const {
+  // The legacy stream, which is 0 or 1, cannot be captured. To ask about it is
+  // an error while a blocking stream is.
+  int status = 0;
+  return reinterpret_cast<uintptr_t>(stream) > 1 && cuStreamIsCapturing &&
+         !cuStreamIsCapturing(stream, &status) && status;
 }
 
 Result Driver::launch(Handle function, const Launch &shape,

@@ -57,6 +57,7 @@ struct LaunchConfig;
   X(EventDestroy, "_v2", Handle)                                               \
   X(EventSynchronize, "", Handle)                                              \
   X(EventRecord, "", Handle, Handle)                                           \
+  X(EventElapsedTime, "", float *, Handle, Handle)                             \
   X(MemAlloc, "_v2", void **, size_t)                                          \
   X(MemAllocManaged, "", void **, size_t, unsigned)                            \
   X(MemFree, "_v2", void *)                                                    \
@@ -77,6 +78,10 @@ struct LaunchConfig;
 struct Driver {
   /// Opens and initializes the driver on first use.
   static const Driver &get();
+
+  /// The device that the driver has for a host address, or else -1. If the
+  /// process has not started the driver, it has none, and is left unstarted.
+  static int findOwner(uint64_t address);
 
   /// Why there is no usable GPU. If empty, the functions may be called.
   std::string problem;
@@ -110,6 +115,9 @@ struct Driver {
 
   /// Asks for the driver's consent if a cluster of `size`, if any, needs it.
   Result allowCluster(Handle function, const Launch::Extent *size) const;
+
+  /// Whether a stream of the current context is being captured.
+  bool isCapturing(Handle stream) const;
 
   /// Launches, with as much dynamic shared memory as is asked for.
   Result launch(Handle function, const Launch &shape,
