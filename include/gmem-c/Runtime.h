@@ -37,7 +37,8 @@ GMEM_EXPORT const char *gmemGetDeviceOptions(int device, const char *chip);
 /// The GPU whose memory holds `address`, or -1 with an error.
 GMEM_EXPORT int gmemGetPointerDevice(uint64_t address);
 /// The GPU that allocated or registered `address`, as it does for pinned and
-/// managed memory, or else -1. This neither starts the driver nor sets an error.
+/// managed memory, or else -1. This neither starts the driver nor sets an
+/// error.
 GMEM_EXPORT int gmemGetHostPointerDevice(uint64_t address);
 
 /// Whether work on `stream` goes into a CUDA graph instead of running.

@@ -1,23 +1,16 @@
 # Which code a driver is given, for each version and chip. The driver is a stand-in.
 # REQUIRES: build-tree
-# RUN: rm -rf %t && mkdir %t && env GMEM_CACHE_DIR=%t %python %s %source %t
+# RUN: rm -rf %t && mkdir %t && env GMEM_CACHE_DIR=%t %python %s %t
 
 import os
-import re
 import subprocess
 import sys
 from pathlib import Path
 
-root, folder = map(Path, sys.argv[1:])
-source = root / "test/Runtime/Inputs/driver.c"
-header = (root / "include/gmem/Runtime/CUDA/Driver.h").read_text()
-# As a driver before CUDA 12.4, it lacks cuFuncGetParamInfo.
-names = {f"cu{name}{suffix}" for name, suffix in re.findall(r'X\((\w+), "(\w*)"', header)}
-names -= {"cuFuncGetParamInfo", *re.findall(r"cu[A-Z]\w+", source.read_text())}
-aliases = [f"-Wl,--defsym={name}=succeed" for name in names]
-subprocess.run(
-    ["cc", "-shared", "-fPIC", source, *aliases, "-o", folder / "libcuda.so.1"], check=True
-)
+import stand_in
+
+folder = Path(sys.argv[1])
+stand_in.build(folder)
 
 PROGRAM = """func.func @main() { %c1 = arith.constant 1 : index
   gpu.launch blocks(%x, %y, %z) in (%a = %c1, %b = %c1, %c = %c1)

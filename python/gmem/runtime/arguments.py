@@ -14,6 +14,7 @@ from ..language.dtypes import DType
 from . import dlpack, library, tensors
 from .constants import Held, freeze
 from .library import EMULATOR
+from .streams import Streams
 from .views import View
 
 _find_dtype = functools.cache(dtypes.find)
@@ -26,9 +27,9 @@ class Arguments:
     __slots__ = (
         "borrowed",
         "device",
-        "has_torch_stream",
         "kinds",
         "parameters",
+        "pinned",
         "read_only",
         "streams",
         "tensors",
@@ -42,9 +43,9 @@ class Arguments:
         #: The positions of the arrays that must not be written.
         self.read_only: tuple[int, ...] = ()
         self.device: int | None = None
-        #: The streams that the arrays belong to. The launch goes to the first.
-        self.streams: list[int] = []
-        self.has_torch_stream = False
+        #: The GPU that can reach each pinned or managed host array, by position.
+        self.pinned: dict[int, int] = {}
+        self.streams = Streams()
         self.borrowed: list[object] = []
         #: PyTorch's tensors, by position.
         self.tensors: dict[int, Any] = {}
@@ -59,6 +60,12 @@ class Arguments:
         writable: bool = True,
     ) -> None:
         """Adds an array, whose strides count elements."""
+        view = View(address, tuple(shape), tuple(strides), dtype.itemsize)
+        if device == EMULATOR and all(shape):
+            owner = library.find_host_owner(*view.get_span())
+            if owner != EMULATOR:
+                device, self.pinned[len(self.kinds)] = None, owner
+                self.streams.has_unnamed = True
         if device != self.device and device is not None:
             if self.device is not None:
                 places = [
@@ -70,7 +77,6 @@ class Arguments:
             raise ValueError(f"is not aligned to its {dtype.itemsize}-byte elements")
         if not writable:
             self.read_only += (len(self.kinds),)
-        view = View(address, tuple(shape), tuple(strides), dtype.itemsize)
         self.parameters[len(self.kinds)] = view
         self.kinds.append(
             ("array", dtype, len(shape), not shape or strides[-1] == 1 or shape[-1] < 2)
@@ -81,15 +87,10 @@ class Arguments:
         self.parameters[len(self.kinds)] = word
         self.kinds.append(("scalar", dtype, True))
 
-    def add_stream(self, stream: int) -> None:
-        """Notes a stream that an array is used on."""
-        if stream not in self.streams:
-            self.streams.append(stream)
-
-    @property
-    def stream(self) -> int:
-        """The one that the launch goes to."""
-        return self.streams[0] if self.streams else 0
+    def settle(self, prefers_emulator: bool) -> None:
+        """Picks the device if no array has: pinned ones go wherever the others are."""
+        if self.device is None and self.pinned:
+            self.device = EMULATOR if prefers_emulator else next(iter(self.pinned.values()))
 
     def get_views(self) -> dict[int, View]:
         """Each array, by its position among the arguments."""
@@ -126,16 +127,16 @@ def _get_strides(shape: Sequence[int], in_bytes: Sequence[int] | None, size: int
 def _add_torch(into: Arguments, tensor: Any) -> None:
     tensors.check_storage(tensor)
     device, into.tensors[len(into.kinds)] = tensors.get_device(tensor), tensor
-    if device != EMULATOR and not into.has_torch_stream:
-        into.has_torch_stream = True
-        into.add_stream(tensors.get_stream(device))
+    if device != EMULATOR:
+        into.streams.add(tensors.get_stream(device))
     dtype = _find_dtype(tensor.dtype)
     into.add_array(dtype, device, tensor.data_ptr(), tensor.shape, tensor.stride())
 
 
 def _add_cupy(into: Arguments, array: Any) -> None:
     dtype, device = _find_dtype(array.dtype), array.device.id
-    into.add_stream(sys.modules["cupy"].cuda.get_current_stream(device).ptr)
+    into.streams.has_foreign = True
+    into.streams.add(sys.modules["cupy"].cuda.get_current_stream(device).ptr)
     strides = _get_strides(array.shape, array.strides, dtype.itemsize)
     into.add_array(dtype, device, array.data.ptr, array.shape, strides)
 
@@ -155,36 +156,41 @@ def _add_interface(into: Arguments, array: Any, is_host: bool) -> None:
     )
     # The interface has no names for bfloat16 and the 8-bit floats.
     dtype = dtypes.find(getattr(getattr(array, "dtype", None), "name", name))
+    if not isinstance(interface.get("data"), tuple):
+        raise TypeError("gives a buffer and not an address; pass numpy.asarray() of it")
     (address, is_read_only), shape = interface["data"], interface["shape"]
     device: int | None = EMULATOR
     if not is_host:
         # An empty array has no address, and so may stand beside arrays of any GPU.
         device = library.get_pointer_device(address) if address else None
-        if interface.get("stream") is not None:
-            into.add_stream(interface["stream"])
+        into.streams.has_foreign = True
+        if interface.get("stream") is None:
+            into.streams.has_unnamed = True
+        else:
+            into.streams.add(interface["stream"])
     strides = _get_strides(shape, interface.get("strides"), dtype.itemsize)
     into.add_array(dtype, device, address, shape, strides, not is_read_only)
 
 
 def _add_dlpack(into: Arguments, array: Any) -> None:
     kind, device = array.__dlpack_device__()
+    route = None
     if kind in (dlpack.CPU, dlpack.CUDA_HOST):
         device = EMULATOR
-    elif kind not in (dlpack.CUDA, dlpack.CUDA_MANAGED):
+    elif kind in (dlpack.CUDA, dlpack.CUDA_MANAGED):
+        # For managed memory, DLPack's device number is always 0.
+        if kind == dlpack.CUDA_MANAGED:
+            peeked = dlpack.export(array, dlpack.UNORDERED)
+            device = library.get_pointer_device(peeked.tensor.data) if peeked.tensor.data else 0
+        into.streams.has_unnamed = True
+        route = into.streams.find_route(device)
+    else:
         raise ValueError(f"is on a DLPack device of type {int(kind)}, not on a GPU or the host")
-    elif not into.streams:
-        into.add_stream(0)
-    tensor, writable, capsule = dlpack.export(
-        array, None if device == EMULATOR else into.streams[0]
-    )
+    stream = None if not route else dlpack.UNORDERED if route.is_captured else route.stream
+    tensor, writable, capsule = dlpack.export(array, stream)
     into.borrowed.append(capsule)
-    # These export an array that must never change without saying so.
-    writable &= type(array).__module__.partition(".")[0] not in ("jax", "jaxlib", "tensorflow")
     shape = tensor.shape[: tensor.ndim]
     strides = tensor.strides[: tensor.ndim] if tensor.strides else _get_strides(shape, None, 1)
-    # For managed memory, DLPack's device number is always 0.
-    if kind == dlpack.CUDA_MANAGED and tensor.data:
-        device = library.get_pointer_device(tensor.data)
     into.add_array(
         tensor.find_dtype(), device, tensor.data + tensor.byte_offset, shape, strides, writable
     )

@@ -43,6 +43,10 @@ def plan_torch_allocation(tensor: Any, inputs: dict[int, Any]) -> tuple[int, Cal
     return next(iter(inputs)), make
 
 
+def _allocate_pinned(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
+    return like.new_empty(shape, dtype=getattr(sys.modules["torch"], dtype.name), pin_memory=True)
+
+
 def _allocate_cupy(like: Any, shape: tuple[int, ...], dtype: DType) -> Any:
     with like.device:
         return sys.modules["cupy"].empty(shape, _get_numpy_dtype(dtype))
@@ -64,8 +68,14 @@ _KNOWN = {
 }
 
 
-def find_framework(array: object) -> Framework | None:
-    """That of an array, if it is known or follows the array API standard."""
+def find_framework(array: object, is_pinned: bool = False) -> Framework | None:
+    """That of an array, if it is known or follows the array API standard.
+
+    If the array is pinned, so must its neighbours be, which only PyTorch offers.
+    """
+    if is_pinned:
+        is_torch = find_framework(array) is _KNOWN["torch.Tensor"]
+        return Framework(_allocate_pinned) if is_torch else None
     for base in type(array).__mro__:
         if known := _KNOWN.get(f"{base.__module__.partition('.')[0]}.{base.__name__}"):
             return known

@@ -25,6 +25,8 @@ from .views import View
 
 DEFAULT_CHIP = "sm_90"
 Extent = tuple[int, int, int]
+#: The blocks, the threads and the bytes of dynamic shared memory.
+Shape = tuple[Extent, Extent, int]
 #: Each kernel and row function, by its `key`.
 FUNCTIONS: weakref.WeakValueDictionary[str, Any] = weakref.WeakValueDictionary()
 
@@ -34,6 +36,13 @@ else:
 
     class constexpr:
         """Annotates a parameter whose value the kernel is compiled for."""
+
+
+def _pack(shape: Shape, stream: int, parameters: tuple[View | int, ...]) -> bytes:
+    try:
+        return _launcher.pack(*shape, stream, parameters)
+    except OverflowError:
+        raise LaunchError(f"cannot launch with sizes beyond 64 bits: {shape}") from None
 
 
 class Loaded:
@@ -51,26 +60,21 @@ class Loaded:
     def run(
         self,
         given: Arguments,
-        shape: tuple[Extent, Extent, int],
+        shape: Shape,
         parameters: tuple[View | int, ...],
         reports: bool = False,
     ) -> str:
         """Queues a launch on a GPU, or runs it on the emulator and gives the report."""
-        try:
-            launch = _launcher.pack(*shape, given.stream, parameters)
-        except OverflowError:
-            raise LaunchError(f"cannot launch with sizes beyond 64 bits: {shape}") from None
-        if given.device in (EMULATOR, None):
+        if given.device is None or given.device == EMULATOR:
+            launch = _pack(shape, 0, parameters)
             return library.emulate(self.handle, launch, given.get_regions(), reports)
-        api = library.load()
-        # Arrays of several frameworks: their streams meet before and after.
-        own, others = given.stream, given.streams[1:]
-        if not (
-            all(api.gmemOrderStreams(given.device, stream, own) for stream in others)
-            and api.gmemLaunch(self.handle, launch)
-            and all(api.gmemOrderStreams(given.device, own, stream) for stream in others)
-        ):
-            library.raise_last_error()
+        route = given.streams.find_route(given.device)
+        with route.joined():
+            if not library.load().gmemLaunch(self.handle, _pack(shape, route.stream, parameters)):
+                library.raise_last_error()
+        # The host may touch or free such an array at any moment.
+        if given.pinned:
+            route.wait()
         return ""
 
 
@@ -164,7 +168,11 @@ class Function:
                 raise ValueError(f"{what}: {value} does not fit in {dtype.name}")
 
     def _describe(
-        self, args: tuple[Any, ...], kwargs: dict[str, Any], fixes_bools: bool = False
+        self,
+        args: tuple[Any, ...],
+        kwargs: dict[str, Any],
+        fixes_bools: bool = False,
+        reports: bool = False,
     ) -> Arguments:
         given = Arguments()
         values = self._complete(args, kwargs) if kwargs or len(args) != len(self.names) else args
@@ -173,9 +181,12 @@ class Function:
             for is_constant, value in zip(self.is_constant, values):  # noqa: B905 (it is slower)
                 is_fixed = is_constant or (fixes_bools and type(value) is bool)
                 (add_constant if is_fixed else ADDERS[type(value)])(given, value)
-        except (TypeError, ValueError) as error:
+        except (BufferError, TypeError, ValueError) as error:
             what = f"argument '{self.names[len(given.kinds)]}' of {self.name}"
             raise type(error)(f"{what}: {error}") from None
+        given.settle(prefers_emulator=reports)
+        if reports and given.device not in (EMULATOR, None):
+            raise ValueError("the report comes from the emulator, so it needs host arrays")
         return given
 
     def watch(self, given: Arguments) -> Dependencies:

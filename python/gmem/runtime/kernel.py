@@ -189,9 +189,7 @@ class Kernel(Function):
 
     def report(self, blocks: Size, threads: Size, /, *args: object, **kwargs: object) -> str:
         """Runs the kernel on host arrays, and says how well each access coalesces."""
-        given = self._describe(args, kwargs)
-        if given.device not in (EMULATOR, None):
-            raise ValueError("the report comes from the emulator, so it needs host arrays")
+        given = self._describe(args, kwargs, reports=True)
         return self._run((blocks, threads), (), given, reports=True)
 
 

@@ -110,7 +110,7 @@ class Launcher:
 
 def can_repeat(values: Sequence[Any], given: Arguments) -> bool:
     """Whether the native launcher can read all the run-time arguments of a call."""
-    if not given.tensors:
+    if not given.tensors or given.pinned:
         return False
     known = (*tensors.get_hooks()[:2], int, float, bool)
     return all(type(value) in known for i, value in enumerate(values) if i in given.parameters)

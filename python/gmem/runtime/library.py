@@ -178,16 +178,17 @@ def emulate(kernel: int, launch: bytes, regions: Sequence[int], reports: bool) -
         library.gmemEmulationDestroy(run)
 
 
-def wait_for_stream(device: int, stream: int) -> None:
-    """Returns once the work so far on a stream is done."""
-    if not load().gmemWaitForStream(device, stream):
-        raise_last_error()
-
-
 def get_pointer_device(address: int) -> int:
     """The GPU whose memory holds an address."""
     device: int = load().gmemGetPointerDevice(address)
     return device if device >= 0 else raise_last_error()
+
+
+def find_host_owner(address: int, size: int) -> int:
+    """The GPU that has pinned or manages a range of host memory, or else `EMULATOR`."""
+    find = load().gmemGetHostPointerDevice
+    device: int = find(address)
+    return device if device >= 0 and find(address + size - 1) >= 0 else EMULATOR
 
 
 def _run_tool(name: str) -> NoReturn:

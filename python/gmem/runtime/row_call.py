@@ -9,6 +9,7 @@ from typing import Any
 from ..compiler.rows import Result
 from .arguments import ADDERS, Arguments
 from .frameworks import find_framework
+from .library import EMULATOR
 from .views import View, broadcast, merge_dimensions
 
 
@@ -32,7 +33,10 @@ class RowCall:
         if not shape:
             raise TypeError(f"{symbol} needs an array with at least one dimension")
         self.shape, self.rows, self.length = shape, math.prod(shape[:-1]), shape[-1]
-        self.first = values[next(iter(self._views))]
+        pinned = {} if given.device == EMULATOR else given.pinned
+        unpinned = [i for i in self._views if i not in pinned]
+        #: The array beside which results are allocated, and whether they must be pinned.
+        self.first, self.is_pinned = values[next(iter(unpinned or self._views))], not unpinned
         #: The positions of the arguments that a result would overwrite before they are read.
         self.overwritten: set[int] = set()
         #: The rank in the kernel, which has a dimension for the rows even if there is one.
@@ -79,7 +83,7 @@ class RowCall:
                 ADDERS[type(array)](given, array)
                 if given.kinds[-1][0] != "array":
                     raise TypeError(f"is a {type(array).__name__}, not an array")
-            except (TypeError, ValueError) as error:
+            except (BufferError, TypeError, ValueError) as error:
                 raise type(error)(f"{self._names[-1]} of {self._symbol}: {error}") from None
         self._views = given.get_views()
         for position, result in enumerate(results, len(self.kinds)):
@@ -115,7 +119,9 @@ class RowCall:
         """The arguments, with copies of those that a result would overwrite too soon."""
         values = list(self.values)
         for i in self.overwritten:
-            framework = find_framework(values[i])
+            framework = find_framework(
+                values[i], i in self.given.pinned and self.given.device != EMULATOR
+            )
             if not framework or not framework.copy:
                 raise self._refuse(i, "may overlap a result, other than in place; pass a copy")
             values[i] = framework.copy(values[i])

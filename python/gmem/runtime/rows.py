@@ -71,9 +71,12 @@ class RowFunction(Function):
         self._approximates, self._mapping = fastmath is not False, mapping
         self._traced: dict[tuple[Any, ...], _Traced] = {}
 
-    def _match(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> RowCall:
+    def _match(
+        self, args: tuple[Any, ...], kwargs: dict[str, Any], reports: bool = False
+    ) -> RowCall:
         values = tuple(self._complete(args, kwargs))
-        return RowCall(self.name, self.names, values, self._describe(values, {}, fixes_bools=True))
+        given = self._describe(values, {}, fixes_bools=True, reports=reports)
+        return RowCall(self.name, self.names, values, given)
 
     def _build(self, call: RowCall, checks: bool = False) -> RowModule:
         builder = Builder(None, checks, index32=False)
@@ -100,19 +103,19 @@ class RowFunction(Function):
     def _run(self, call: RowCall, out: Any, reports: bool) -> tuple[Any, str]:
         """The results, and the emulator's report if one is wanted."""
         traced, given, first = self._find_traced(call), call.given, call.first
-        results, framework = traced.module.results, find_framework(first)
+        results, framework = traced.module.results, find_framework(first, call.is_pinned)
         if out is not None:
             arrays = list(out) if isinstance(out, tuple | list) else [out]
         elif framework:
             arrays = [framework.allocate(first, call.get_shape(r), r.dtype) for r in results]
         else:
-            kind = type(first).__name__
+            kind = "pinned " * call.is_pinned + type(first).__name__
             raise TypeError(f"{self.name} cannot allocate a {kind}; give its results as out=")
         if len(arrays) != len(results):
             raise ValueError(f"{self.name} has {len(results)} results, but out has {len(arrays)}")
         call.add_results(results, arrays, are_new=out is None)
         if call.overwritten:
-            return self._run(self._match(call.copy_overwritten(), {}), out, reports)
+            return self._run(self._match(call.copy_overwritten(), {}, reports), out, reports)
         if tensors.needs_gradient(given.tensors.values()):
             tensors.warn_of_gradient(self.name)
         places = range(len(self.names), len(given.kinds))
@@ -139,7 +142,7 @@ class RowFunction(Function):
             return returned, report
         # Such a framework would use or free its new arrays without waiting.
         if new and framework and not framework.knows_streams:
-            library.wait_for_stream(given.device, given.stream)
+            given.streams.find_route(given.device).wait()
         if can_repeat([*call.values, *arrays], given):
             inputs = {given.get_index(i): t for i, t in given.tensors.items() if i < places.start}
             indices = tuple(map(given.get_index, places))
@@ -200,10 +203,7 @@ class RowFunction(Function):
 
     def report(self, /, *args: object, out: object = None, **kwargs: object) -> str:
         """Runs it on host arrays, and says how well each access coalesces."""
-        call = self._match(args, kwargs)
-        if call.given.device not in (EMULATOR, None):
-            raise ValueError("the report comes from the emulator, so it needs host arrays")
-        return self._run(call, out, reports=True)[1]
+        return self._run(self._match(args, kwargs, reports=True), out, reports=True)[1]
 
 
 @overload

@@ -49,7 +49,7 @@ def _run(
 _library = torch.library.Library("gmem", "DEF")
 _library.define(
     "call(str key, SymInt[] sizes, Tensor[] read, Tensor(a!)[] written, Scalar[] numbers) -> ()",
-    tags=torch.Tag.needs_exact_strides,
+    tags=getattr(torch.Tag, "needs_exact_strides", torch.Tag.needs_fixed_stride_order),
 )
 _library.impl("call", _run, "CompositeExplicitAutograd")
 torch.library.register_fake("gmem::call", lambda *_: None, lib=_library)

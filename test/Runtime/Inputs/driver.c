@@ -1,13 +1,24 @@
 // A stand-in for libcuda.so.1, of the version and chip that the environment
-// names. It prints what it is given to load, and runs nothing.
+// names. It prints what it is given to load, and takes notes of what is queued.
+// It runs no kernel. Its memory and its clock are the host's.
 
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
-static int readSetting(const char *name) {
+char driverNotes[4096];
+
+static void note(const char *what, uintptr_t stream) {
+  size_t used = strlen(driverNotes);
+  snprintf(driverNotes + used, sizeof(driverNotes) - used, "%s %lu\n", what,
+           (unsigned long)stream);
+}
+
+static long readSetting(const char *name) {
   const char *text = getenv(name);
-  return text ? (int)strtol(text, NULL, 10) : 0;
+  return text ? strtol(text, NULL, 10) : 0;
 }
 
 int cuDriverGetVersion(int *version) {
@@ -17,7 +28,7 @@ int cuDriverGetVersion(int *version) {
 
 int cuDeviceGetAttribute(int *value, int attribute, int device) {
   enum { kMajor = 75 };
-  int chip = readSetting("DRIVER_CHIP");
+  long chip = readSetting("DRIVER_CHIP");
   *value = attribute == kMajor ? chip / 10 : chip % 10;
   return 0;
 }
@@ -41,5 +52,85 @@ int cuModuleGetFunction(void **function) {
   *function = (void *)function;
   return 0;
 }
+
+int cuPointerGetAttribute(int *device) {
+  *device = 0;
+  return 0;
+}
+
+int cuPointerGetAttributes(unsigned count, int *names, int **values,
+                           long address) {
+  int isPinned = address >= readSetting("DRIVER_PINNED_START") &&
+                 address < readSetting("DRIVER_PINNED_END");
+  *values[0] = isPinned;
+  *values[1] = 0;
+  return 0;
+}
+
+int cuStreamIsCapturing(long stream, int *status) {
+  *status = stream == readSetting("DRIVER_CAPTURING");
+  return 0;
+}
+
+struct Launch {
+  unsigned sizes[7];
+  uintptr_t stream;
+};
+
+int cuLaunchKernelEx(const struct Launch *launch) {
+  note("launch", launch->stream);
+  return 0;
+}
+
+int cuStreamWaitEvent(uintptr_t stream) {
+  note("wait", stream);
+  return 0;
+}
+
+int cuStreamSynchronize(uintptr_t stream) {
+  note("synchronize", stream);
+  return 0;
+}
+
+int cuEventCreate(double **event) {
+  *event = malloc(sizeof(double));
+  return 0;
+}
+
+int cuEventRecord(double *event, uintptr_t stream) {
+  struct timespec now;
+  clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+  *event = (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+  note("record", stream);
+  return 0;
+}
+
+int cuEventElapsedTime(float *time, const double *start, const double *end) {
+  *time = (float)(*end - *start);
+  return 0;
+}
+
+int cuMemcpyAsync(void *target, const void *source, size_t size) {
+  memcpy(target, source, size);
+  return 0;
+}
+
+// NOLINTBEGIN(readability-identifier-naming): the driver has these names.
+int cuEventDestroy_v2(double *event) {
+  free(event);
+  return 0;
+}
+
+int cuMemAlloc_v2(void **address, size_t size) {
+  enum { kOutOfMemory = 2 };
+  *address = calloc(size, 1);
+  return *address ? 0 : kOutOfMemory;
+}
+
+int cuMemFree_v2(void *address) {
+  free(address);
+  return 0;
+}
+// NOLINTEND(readability-identifier-naming)
 
 int succeed(void) { return 0; }
