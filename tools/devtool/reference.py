@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import ROOT
+from . import BUILD, ROOT
 from .python_reference import make_python_reference
 
 NOTICE = "<!-- Generated from include/gmem by `tools/dev docs`. -->\n\n"
@@ -44,7 +44,7 @@ def make_references(prefix: Path) -> dict[Path, str]:
     passes = (generate(prefix, f"{folder}/Passes.td", "-gen-pass-doc") for folder in PASSES)
     pages["passes"] = "\n".join(["# Passes\n", *passes])
     pages = {name: NOTICE + text for name, text in pages.items()}
-    sys.path.append(str(ROOT / "python"))
+    sys.path.append(str(BUILD / "python"))
     pages["python"] = make_python_reference()
     return {ROOT / f"docs/reference/{name}.md": text for name, text in pages.items()}
 
