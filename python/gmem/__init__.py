@@ -70,6 +70,8 @@ from .runtime.inline import inline_ptx
 from .runtime.kernel import Kernel, constexpr, jit
 from .runtime.library import Resources
 from .runtime.rows import RowFunction, rows
+from .runtime.timing import Timing, measure
+from .runtime.tuning import Config, TunedKernel, autotune
 
 __version__ = "0.1.0"
 
@@ -81,6 +83,7 @@ for _module in (access, arguments, arrays, cache, dlpack, dtypes, kernel, librar
 __all__ = [
     "Array",
     "CompileError",
+    "Config",
     "DType",
     "Error",
     "Kernel",
@@ -88,9 +91,12 @@ __all__ = [
     "Resources",
     "Row",
     "RowFunction",
+    "Timing",
+    "TunedKernel",
     "Value",
     "arange",
     "atomic",
+    "autotune",
     "barrier",
     "bfloat16",
     "block",
@@ -135,6 +141,7 @@ __all__ = [
     "log",
     "log2",
     "maximum",
+    "measure",
     "minimum",
     "mulhi",
     "philox",

@@ -1,4 +1,4 @@
-"""Lets PyTorch's host tensors take the path of a GPU's, with the emulator in the driver's place."""
+"""Lets host memory take the path of a GPU's, with the emulator running the kernels."""
 
 import ctypes
 import struct
@@ -10,7 +10,7 @@ ALL_MEMORY = struct.pack("2Q", 4096, 2**47)
 
 
 def start():
-    """From now on, every tensor is on GPU 0."""
+    """From now on, every tensor of PyTorch's is on GPU 0."""
     api = library.load()
     load = api.gmemKernelLoad
 

@@ -16,7 +16,8 @@ The examples run as they are after `import gmem`, `from gmem import block, clust
 An `Operand` is a `Value` or a number. A `Position` is an operand, or a tuple with one for each
 dimension. A `DTypeLike` is one of gmem's element types, or NumPy's or PyTorch's. A `Size` is a number
 of blocks or threads, or a tuple of up to three. A `Combiner` is a `Kind`, or a function of two values.
-A `Count` is an operand, or for a 2-D tile a pair of them. These types stand for a few choices:
+A `Count` is an operand, or for a 2-D tile a pair of them. `Blocks` is a size, or a function that gives
+one for a `Config`. These types stand for a few choices:
 
 | type | choices |
 | --- | --- |
@@ -25,6 +26,7 @@ A `Count` is an operand, or for a 2-D tile a pair of them. These types stand for
 GROUPS = {
     "Kernels": ["runtime.kernel", "runtime.function", "runtime.library", "errors"],
     "Row functions": ["runtime.rows", "language.rows"],
+    "Tuning and timing": ["runtime.tuning", "runtime.timing"],
     "Element types": ["language.dtypes"],
     "Values": ["language.values"],
     "Vectors": ["language.vectors"],
@@ -48,6 +50,7 @@ MEMBERS = {
     "Row": "size positions sum cumsum mean dot max min argmax argmin any all",
     "RowFunction": "mlir mapping ptx resources report",
     "Staged": "wait",
+    "TunedKernel": "choose",
     "Value": "T to bitcast broadcast replace reduce sum cumsum max min dot",
 }
 

@@ -32,7 +32,7 @@ def _identify(path: str | bytes | None) -> object:
 
 def compile_cached(source: str, options: str) -> bytes:
     """The output of the pipeline."""
-    return _keep(source, options, lambda: library.compile_source(source, options)[0])
+    return keep(source, options, lambda: library.compile_source(source, options)[0])
 
 
 def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLaunch]:
@@ -42,11 +42,11 @@ def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLa
         compiled = library.compile_kernel(source, options)
         return _ROW_LAUNCH.pack(*compiled.row_launch) + compiled.output
 
-    entry = _keep(source, f"{options} with its launch", make)
+    entry = keep(source, f"{options} with its launch", make)
     return entry[_ROW_LAUNCH.size :], library.RowLaunch(*_ROW_LAUNCH.unpack_from(entry))
 
 
-def _keep(source: str, options: str, make: Callable[[], bytes]) -> bytes:
+def keep(source: str, options: str, make: Callable[[], bytes]) -> bytes:
     """What `make` gives, or gave. A cache that cannot be written only costs time."""
     tools = [_identify(path) for path in (library.PATH, library.load().gmemFindPtxas())]
     identity = (source, options, library.load().gmemGetVersion(), tools)

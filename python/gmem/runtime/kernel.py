@@ -33,7 +33,8 @@ from .library import EMULATOR, Resources
 Size: TypeAlias = SupportsIndex | Sequence[SupportsIndex]
 
 
-def _as_extent(what: str, sizes: Any) -> Extent:
+def as_extent(what: str, sizes: Any) -> Extent:
+    """The three sizes of a grid or a block."""
     if type(sizes) is int:
         return sizes, 1, 1
     given = tuple(sizes) if isinstance(sizes, Sequence) else (sizes,)
@@ -110,7 +111,7 @@ class Kernel(Function):
         """The general path of a launch. It gives the emulator's report if one is wanted."""
         if not isinstance(shape, tuple) or not 2 <= len(shape) <= 3:
             raise TypeError(f"launch a kernel as {self.symbol}[blocks, threads](...)")
-        grid, threads = _as_extent("blocks", shape[0]), _as_extent("threads", shape[1])
+        grid, threads = as_extent("blocks", shape[0]), as_extent("threads", shape[1])
         device = EMULATOR if given.device is None else given.device
         key = (device, threads, *given.kinds)
         loaded = self._loaded.get(key)
@@ -142,14 +143,14 @@ class Kernel(Function):
         if self._is_compiling():
             from . import torch_ops
 
-            torch_ops.launch(self, shape, self._complete(args, kwargs))
+            torch_ops.launch(self, shape, shape[1], self._complete(args, kwargs))
         elif self._launcher.repeat(shape, args, kwargs) is None:
             values = tuple(self._complete(args, kwargs))
             self._run(shape, values, self._describe(values, {}), reports=False)
 
     def find_written(self, values: Sequence[Any], threads: Size) -> tuple[bool, ...]:
         """Whether it stores to each argument, if they are of these kinds."""
-        _, written = self.build(self._describe(tuple(values), {}), _as_extent("threads", threads))
+        _, written = self.build(self._describe(tuple(values), {}), as_extent("threads", threads))
         return tuple(name in written for name in self.names)
 
     def run_traced(self, shape: Any, values: Sequence[Any]) -> None:
@@ -161,7 +162,7 @@ class Kernel(Function):
 
     def mlir(self, /, *args: object, threads: Size | None = None, **kwargs: object) -> str:
         """The kernel's MLIR for these arguments, and for a block size if one is given."""
-        size = None if threads is None else _as_extent("threads", threads)
+        size = None if threads is None else as_extent("threads", threads)
         return self.build(self._describe(args, kwargs), size)[0]
 
     def ptx(

@@ -13,6 +13,14 @@ from . import library, tensors
 LEGACY = 1
 
 
+def find_current_device() -> int:
+    """The current GPU of the first framework that is in use."""
+    torch, cupy = sys.modules.get("torch"), sys.modules.get("cupy")
+    if torch and torch.cuda.is_initialized():
+        return int(torch.cuda.current_device())
+    return int(cupy.cuda.Device().id) if cupy else 0
+
+
 def find_current(device: int) -> list[int]:
     """The current stream of each framework that is in use. A default one comes last."""
     torch, cupy, found = sys.modules.get("torch"), sys.modules.get("cupy"), []

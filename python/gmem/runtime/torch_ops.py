@@ -23,7 +23,7 @@ class _Call(NamedTuple):
     function: Any
     #: For each argument and result: the list that it comes in, or else "constant", and its value.
     places: tuple[tuple[str, Any], ...]
-    #: How many sizes the blocks and the threads have, and whether shared bytes follow.
+    #: How many sizes each part of the launch's shape has.
     ranks: tuple[int, ...]
 
 
@@ -155,10 +155,14 @@ def _get_numbers(values: Sequence[Any], sketches: Sequence[tuple[Any, ...]]) -> 
     return [values[i] for i in range(len(values)) if sketches[i][0] == "number"]
 
 
-def launch(kernel: Any, shape: Sequence[Any], values: Sequence[Any]) -> None:
-    """Puts `kernel[shape](*values)` into the graph."""
-    parts = [list(part) if isinstance(part, tuple | list) else [part] for part in shape]
-    threads = tuple(guard_scalar(size) for size in parts[1])
+def _as_list(sizes: Any) -> list[Any]:
+    return list(sizes) if isinstance(sizes, tuple | list) else [sizes]
+
+
+def launch(kernel: Any, shape: Sequence[Any], threads: Any, values: Sequence[Any]) -> None:
+    """Puts `kernel.run_traced(shape, values)` into the graph."""
+    parts = [_as_list(part) for part in shape]
+    threads = tuple(guard_scalar(size) for size in _as_list(threads))
     sketches = _sketch(kernel, values)
     arrays = [i for i in range(len(values)) if sketches[i][0] == "array"]
     ranks = tuple(len(part) for part in parts)
