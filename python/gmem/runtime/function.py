@@ -5,6 +5,7 @@ from __future__ import annotations
 import functools
 import inspect
 import numbers
+import os
 import re
 import weakref
 from collections.abc import Callable, Sequence
@@ -36,6 +37,12 @@ else:
 
     class constexpr:
         """Annotates a parameter whose value the kernel is compiled for."""
+
+
+def _wants_line_info() -> bool:
+    """Whether the environment asks for source lines. Nsight Compute sets the second variable."""
+    profiler = os.environ.get("NV_COMPUTE_PROFILER_PERFWORKS_DIR", "")
+    return os.environ.get("GMEM_LINE_INFO", profiler) not in ("", "0")
 
 
 def _pack(shape: Shape, stream: int, parameters: tuple[View | int, ...]) -> bytes:
@@ -95,6 +102,7 @@ class Function:
         self.name, self.key = function.__name__, str(id(self))
         FUNCTIONS[self.key] = self
         self.chip, self._fastmath = chip, fastmath
+        line_info = line_info or _wants_line_info()
         #: Its options for the pipeline, other than the chip and the format.
         self.flags = " line-info" * line_info + " check-races=false" * (not check_races)
         self._source = Source(function)
