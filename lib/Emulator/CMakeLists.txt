@@ -5,6 +5,7 @@ gmem_add_library(GMemEmulator
   Collectives.cpp
   Copies.cpp
   Grid.cpp
+  Mailboxes.cpp
   Memory.cpp
   Printf.cpp
   Program.cpp

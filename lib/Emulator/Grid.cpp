@@ -435,6 +435,12 @@ std::string Grid::describeDeadlock() {
     if (std::optional<std::string> message = findStuckLane(block))
       return *message;
   for (const Block &block : cluster.blocks)
+    for (const Mailbox &box : llvm::make_second_range(block.mailboxes))
+      if (!box.waiting.empty())
+        return describe(box.waiting[0]->getNumber(), box.waiting[0]->site,
+                        "is in a deadlock: it needs every thread of its "
+                        "cluster, but some have exited or wait elsewhere");
+  for (const Block &block : cluster.blocks)
     for (const Thread *other : block.atBarrier)
       if (other->clusterBarrier <= cluster.numBarriers)
         return describe(cluster.waiting[0]->getNumber(),

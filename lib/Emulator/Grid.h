@@ -120,6 +120,14 @@ struct OpenTiles {
   std::vector<uint64_t> turns;
 };
 
+/// The words that other blocks send to a block.
+struct Mailbox {
+  uint32_t numMissing;
+  /// Where those lie that have been sent, until the last one has.
+  std::vector<uint64_t> targets = {};
+  std::vector<Thread *> waiting = {};
+};
+
 struct Block {
   Cluster *cluster = nullptr;
   uint64_t firstThread = 0;
@@ -141,6 +149,8 @@ struct Block {
   std::map<uint32_t, OpenTiles> openTiles;
   /// Whether it has passed a barrier of its cluster.
   bool hasMetCluster = false;
+  /// By their offsets in shared memory.
+  std::map<uint64_t, Mailbox> mailboxes;
 
   // The rest is the race detector's.
   uint64_t time = 0, barrierTime = 0;
@@ -243,6 +253,10 @@ public:
   void waitForCluster(uint32_t site, bool needsAll);
   /// Checks that the thread may use the shared memory of `owner`.
   void checkVisit(uint32_t site, const Block &owner);
+  // These are in Mailboxes.cpp. Addresses are those of the thread's own block.
+  void send(uint32_t site, uint32_t word, uint64_t target, uint32_t rank,
+            uint64_t barrier);
+  void receive(uint32_t site, uint64_t barrier);
 
   /// The block of the thread's cluster whose shared memory holds a range.
   Block *findOwner(uint64_t address, uint64_t bytes) const;

@@ -38,6 +38,9 @@ static llvm::StringMap<void *> getDeviceSymbols() {
   ADD(gmemEmuClusterArrive);
   ADD(gmemEmuClusterWait);
   ADD(gmemEmuMapShared);
+  ADD(gmemEmuOpenMailbox);
+  ADD(gmemEmuSend);
+  ADD(gmemEmuReceive);
   ADD(gmemEmuCopy);
   ADD(gmemEmuCommitCopies);
   ADD(gmemEmuWaitForCopies);

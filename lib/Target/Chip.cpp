@@ -59,6 +59,8 @@ static Requirement getRequirement(Feature feature) {
     return {"an atomic on a vector", 90, 81};
   case Feature::AsyncCopy:
     return {"an asynchronous copy", 80, 70};
+  case Feature::Mailbox:
+    return {"a mailbox", 90, 81};
   case Feature::BulkCopy:
     return {"a bulk copy", 90, 80};
   case Feature::Cluster:

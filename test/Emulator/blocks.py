@@ -57,6 +57,26 @@ faults("before it has arrived", "nvvm.cluster.wait", **PAIR)
 faults("again before it has waited", "nvvm.cluster.arrive nvvm.cluster.arrive", **PAIR)
 faults("is in a deadlock", f"scf.if %low {{ {SYNC} }} else {{ gpu.barrier }}", **PAIR)
 
+
+def mail(words="%i1", meets=SYNC, sends="%first", receives="gmem.receive %box"):
+    """Each block sends its rank to the other."""
+    return f"""{SHARED} %own = nvvm.read.ptx.sreg.cluster.ctarank : i32
+        %other = arith.xori %own, %i1 : i32  %first = arith.cmpi eq, %t, %c0 : index
+        %start = memref.extract_aligned_pointer_as_index %s : {S} -> index
+        %to = arith.index_cast %start : index to i64  %eight = arith.constant 8 : i64
+        %box = arith.addi %to, %eight : i64
+        scf.if %first {{ gmem.mailbox %box for {words} }} {meets}
+        scf.if {sends} {{ gmem.send %own to %to in %other barrier %box }} {receives}
+        %seen = memref.load %s[%c0] : {S}
+        %is_right = arith.cmpi eq, %seen, %other : i32  cf.assert %is_right, "wrong" """
+
+
+passes(mail(), **PAIR)
+faults("is in a deadlock", mail(words="%i2"), **PAIR)
+faults("sends more words than its mailbox is for", mail(sends="%low"), **PAIR)
+faults("which may not have started", mail(meets="gpu.barrier"), **PAIR)
+faults("before the wait for its copy", mail(receives=SYNC), **PAIR)
+
 KNOWN = "attributes {known_block_size = array<i32: 64, 1, 1>}"
 GROUP = "warp.group = #warp.group<threads = 64>"
 BLOCK = {"threads": 64, "attributes": KNOWN}

@@ -36,6 +36,8 @@ enum class Feature : uint8_t {
   AsyncCopy,
   BulkCopy,
   Cluster,
+  /// `st.async` to another block of a cluster.
+  Mailbox,
 };
 
 /// The one description of the targets. PTX versions are written as 10 × major +

@@ -150,6 +150,34 @@ static LogicalResult convertBulkWait(BulkWaitOp op, PatternRewriter &rewriter) {
       "l", rewriter);
 }
 
+static LogicalResult convertMailbox(MailboxOp op, PatternRewriter &rewriter) {
+  return replaceWithPtx(op,
+                        "{ .reg .b32 n; mbarrier.init.shared::cta.b64 [$0], 1; "
+                        "shl.b32 n, $1, 2; "
+                        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [$0], n; "
+                        "fence.mbarrier_init.release.cluster; }",
+                        "l,r", rewriter);
+}
+
+static LogicalResult convertSend(SendOp op, PatternRewriter &rewriter) {
+  return replaceWithPtx(
+      op,
+      "{ .reg .b32 to, box; cvt.u32.u64 to, $1; cvt.u32.u64 box, $3; "
+      "mapa.shared::cluster.u32 to, to, $2; "
+      "mapa.shared::cluster.u32 box, box, $2; "
+      "st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.b32 "
+      "[to], $0, [box]; }",
+      "r,l,r,l", rewriter);
+}
+
+static LogicalResult convertReceive(ReceiveOp op, PatternRewriter &rewriter) {
+  return replaceWithPtx(
+      op,
+      "{ .reg .pred p; again: "
+      "mbarrier.try_wait.parity.shared::cta.b64 p, [$0], 0; @!p bra again; }",
+      "l", rewriter);
+}
+
 /// Erases an op that only the emulator runs.
 template <typename Op>
 static LogicalResult erase(Op op, PatternRewriter &rewriter) {
@@ -164,6 +192,9 @@ void gmem::populateGMemToNVVMPatterns(RewritePatternSet &patterns) {
       .add(convertPrefetch)
       .add(convertBulkCopy)
       .add(convertBulkWait)
+      .add(convertMailbox)
+      .add(convertSend)
+      .add(convertReceive)
       .add(convertPolicy)
       .add(convertCvt)
       .add(erase<ExpectOp>)
@@ -187,6 +218,8 @@ static SmallVector<Feature> getFeatures(Operation *op) {
     return {Feature::L2Policy};
   if (isa<BulkCopyOp, BulkWaitOp>(op))
     return {Feature::BulkCopy};
+  if (isa<MailboxOp, SendOp, ReceiveOp>(op))
+    return {Feature::Mailbox};
   if (!isa<LdOp, StOp>(op))
     return features;
   Hints hints = cast<HintedOpInterface>(op).getHints();

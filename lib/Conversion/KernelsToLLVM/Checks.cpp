@@ -134,8 +134,8 @@ static WalkResult checkConverted(Operation *op) {
     return emitError(op->getLoc(), "shared memory cannot have an initial "
                                    "value; store it in the kernel");
   if (isa<gpu::GPUModuleOp, UnrealizedConversionCastOp, LdOp, StOp, PfOp,
-          AtomOp, BulkCopyOp, BulkWaitOp, FenceOp, PolicyOp, CvtOp, ExpectOp,
-          RequestOp>(op) ||
+          AtomOp, BulkCopyOp, BulkWaitOp, MailboxOp, SendOp, ReceiveOp, FenceOp,
+          PolicyOp, CvtOp, ExpectOp, RequestOp>(op) ||
       isa_and_present<LLVM::LLVMDialect, NVVM::NVVMDialect>(op->getDialect()))
     return WalkResult::advance();
   InFlightDiagnostic error = op->emitOpError("has no lowering for a GPU");

@@ -58,7 +58,7 @@ unsigned gmem::getOrderFlags(Operation *op) {
 
 bool EmulatorConverter::convertClusterOp(Operation *op) {
   if (!isa<NVVM::ClusterArriveOp, NVVM::ClusterArriveRelaxedOp,
-           NVVM::ClusterWaitOp, NVVM::MapaOp>(op))
+           NVVM::ClusterWaitOp, NVVM::MapaOp, MailboxOp, SendOp, ReceiveOp>(op))
     return false;
   StringRef source = sites.getSourceName(op);
   Value site = i32(sites.add(op, source));
@@ -67,6 +67,14 @@ bool EmulatorConverter::convertClusterOp(Operation *op) {
         builder, map.getType(),
         call("gmemEmuMapShared", builder.getI64Type(),
              {site, toAddress(map.getA()), map.getB()})));
+  else if (auto box = dyn_cast<MailboxOp>(op))
+    call("gmemEmuOpenMailbox", {}, {site, box.getBarrier(), box.getWords()});
+  else if (auto send = dyn_cast<SendOp>(op))
+    call("gmemEmuSend", {},
+         {site, send.getWord(), send.getTarget(), send.getBlock(),
+          send.getBarrier()});
+  else if (auto receive = dyn_cast<ReceiveOp>(op))
+    call("gmemEmuReceive", {}, {site, receive.getBarrier()});
   else if (isa<NVVM::ClusterWaitOp>(op))
     call("gmemEmuClusterWait", {}, {site, i32(!source.empty())});
   else

@@ -63,16 +63,17 @@ gpu.module @two_in_a_loop_protect_each_other {
 
 // -----
 
-// CHECK-LABEL: @cluster_meets_once_and_syncs_after_each_write
+// CHECK-LABEL: @cluster_meets_once_and_needs_no_fence
+// CHECK-COUNT-2: gmem.mailbox
 // CHECK: nvvm.cluster.arrive.relaxed
-// CHECK-COUNT-2: nvvm.mapa
-// CHECK: nvvm.cluster.arrive{{$}}
+// CHECK: gmem.send
+// CHECK: gmem.receive
 // CHECK-NOT: nvvm.cluster.arrive
-// CHECK-COUNT-2: nvvm.mapa
-// CHECK: nvvm.cluster.arrive{{$}}
-// CHECK-NOT: nvvm.mapa
+// CHECK: gmem.send
+// CHECK: gmem.receive
+// CHECK-NOT: nvvm.cluster.arrive
 // CHECK: gpu.return
-gpu.module @cluster_meets_once_and_syncs_after_each_write {
+gpu.module @cluster_meets_once_and_needs_no_fence {
   gpu.func @k(%v: f32) kernel
       attributes {known_block_size = array<i32: 64, 1, 1>,
                   known_cluster_size = array<i32: 2, 1, 1>} {

@@ -136,6 +136,12 @@ void gmemEmuClusterWait(uint32_t site, uint32_t needsAll);
 /// The same place in the shared memory of the cluster's block `rank`.
 uint64_t gmemEmuMapShared(uint32_t site, uint64_t address, uint32_t rank);
 
+/// `gmem.mailbox`, `gmem.send` and `gmem.receive`.
+void gmemEmuOpenMailbox(uint32_t site, uint64_t barrier, uint32_t words);
+void gmemEmuSend(uint32_t site, uint32_t word, uint64_t target, uint32_t rank,
+                 uint64_t barrier);
+void gmemEmuReceive(uint32_t site, uint64_t barrier);
+
 /// Starts a copy to shared memory, of `sourceBytes` and then zeros. It is a
 /// bulk copy if it has a `barrier`, and otherwise joins the thread's open
 /// group.

@@ -27,6 +27,7 @@
 #include "Steps.h"
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
+#include "gmem/Support/Addresses.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 
 using namespace mlir;
@@ -119,6 +120,8 @@ private:
   /// Shows the warps each other's totals if the block `exchanges` any, and
   /// makes it safe to write to the cluster's other blocks.
   void syncBlock(bool exchanges);
+  /// Gives each block the `words` of all, in a buffer. No thread needs a fence.
+  Value mail(ArrayRef<Int> words);
   SmallVector<Summary> exchange(const Level &level, const Segment &own);
   Segment merge(const Level &level, const Segment &own);
 };
@@ -167,6 +170,40 @@ void GroupReduction::syncBlock(bool exchanges) {
     cluster->meet();
 }
 
+Value GroupReduction::mail(ArrayRef<Int> words) {
+  int64_t length = llvm::size(words), blocks = group.getBlocks();
+  int64_t boxPosition = llvm::alignTo(blocks * length, 2);
+  auto entry = ImplicitLocOpBuilder::atBlockBegin(builder.getLoc(),
+                                                  &splitter.function.front());
+  Value buffer =
+      splitter.declare(entry, "partials", boxPosition + 2, entry.getI32Type());
+  auto locate = [&](Int position) -> Value {
+    gmem::Address address =
+        gmem::ElementAddressBuilder(position.getBuilder())
+            .getElement(cast<TypedValue<MemRefType>>(buffer),
+                        position.toIndex().get());
+    return address.base + address.offset;
+  };
+  Value box = locate(Int::i32(entry, boxPosition));
+  gmem::buildIf(ThreadBlock(entry).rank == 0, [&] {
+    gmem::MailboxOp::create(entry, box, Int::i32(entry, blocks * length).get());
+  });
+
+  // All threads have the block's total, so each of the first serves one block.
+  for (int64_t done = 0; done < blocks; done += group.getThreads()) {
+    Int to = block.rank + done;
+    gmem::buildIf(to < blocks, [&] {
+      for (auto [i, word] : llvm::enumerate(words))
+        gmem::SendOp::create(
+            builder, word.get(),
+            locate(cluster->ownBlock * length + static_cast<int64_t>(i)),
+            to.get(), box);
+    });
+  }
+  gmem::ReceiveOp::create(builder, box);
+  return buffer;
+}
+
 SmallVector<Summary> GroupReduction::exchange(const Level &level,
                                               const Segment &own) {
   // A record is the value, and with segments two flags. The first thread of a
@@ -175,8 +212,11 @@ SmallVector<Summary> GroupReduction::exchange(const Level &level,
   SmallVector<Int> words = packBits(builder, own.total.value);
   int64_t length = words.size() + isSegmented;
   int64_t records = 1 + isSegmented;
-  Value buffer = splitter.declare(builder, "partials",
-                                  level.numParts * records * length, i32);
+  bool isMailed = level.isCluster && !isSegmented && runsInOrder(op);
+  Value buffer = isMailed
+                     ? mail(words)
+                     : splitter.declare(builder, "partials",
+                                        level.numParts * records * length, i32);
   auto write = [&](Int isWriter, int64_t record, Int low, Int high) {
     SmallVector<Int> all = words;
     if (isSegmented)
@@ -192,13 +232,15 @@ SmallVector<Summary> GroupReduction::exchange(const Level &level,
       }
     });
   };
-  write(level.isFirstThread, 0, own.reachesLast, head);
-  if (isSegmented)
-    write(level.isLastThread, 1, own.total.isAny, tail);
-  if (level.isCluster)
-    cluster->sync();
-  else
-    syncBlock(/*exchanges=*/true);
+  if (!isMailed) {
+    write(level.isFirstThread, 0, own.reachesLast, head);
+    if (isSegmented)
+      write(level.isLastThread, 1, own.total.isAny, tail);
+    if (level.isCluster)
+      cluster->sync();
+    else
+      syncBlock(/*exchanges=*/true);
+  }
 
   auto read = [&](int64_t record, Int &low, Int &high) {
     SmallVector<Int> all;

@@ -344,7 +344,8 @@ void Stager::finishAll(Operation *end) {
 
 static bool mayWriteGlobal(Operation *op) {
   if (isa<StageOp, WaitOp, Load2DOp, SyncOp, gpu::BarrierOp, gmem::ExpectOp,
-          gmem::PrefetchOp>(op) ||
+          gmem::PrefetchOp, gmem::MailboxOp, gmem::SendOp, gmem::ReceiveOp,
+          NVVM::ClusterArriveRelaxedOp>(op) ||
       op->hasTrait<OpTrait::HasRecursiveMemoryEffects>())
     return false;
   auto interface = dyn_cast<MemoryEffectOpInterface>(op);

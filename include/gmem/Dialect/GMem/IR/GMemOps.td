@@ -353,6 +353,64 @@ def GMem_BulkWaitOp : GMem_Op<"bulk_wait", [MemoryEffects<[MemRead, MemWrite]>]>
   let assemblyFormat = "$barrier attr-dict";
 }
 
+def GMem_MailboxOp : GMem_Op<"mailbox", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Prepares to receive words from a cluster";
+  let description = [{
+    Makes the 8 aligned bytes of shared memory at `barrier` a *mailbox*, which
+    counts the `words` that `gmem.send` brings to this block. One thread runs
+    this op, once, and the cluster meets before any thread sends. It needs
+    sm_90. A cluster's `warp.reduce` becomes these ops; write that instead.
+
+    ```mlir
+    func.func @mailbox(%barrier: i64, %words: i32) {
+      gmem.mailbox %barrier for %words
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I64, "a shared address">:$barrier,
+    Arg<I32, "the number of words">:$words);
+  let assemblyFormat = "$barrier `for` $words attr-dict";
+}
+
+def GMem_SendOp : GMem_Op<"send", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "One st.async instruction";
+  let description = [{
+    Stores a word to the shared memory of the cluster's `block`, and counts it
+    in that block's `gmem.mailbox`. Both addresses are those of the same places
+    in this thread's own block.
+
+    ```mlir
+    func.func @send(%word: i32, %to: i64, %block: i32, %barrier: i64) {
+      gmem.send %word to %to in %block barrier %barrier
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I32, "the word">:$word,
+    Arg<I64, "a shared address">:$target, Arg<I32, "a block's rank">:$block,
+    Arg<I64, "the mailbox">:$barrier);
+  let assemblyFormat =
+    "$word `to` $target `in` $block `barrier` $barrier attr-dict";
+}
+
+def GMem_ReceiveOp : GMem_Op<"receive", [MemoryEffects<[MemRead, MemWrite]>]> {
+  let summary = "Waits for all words of a mailbox";
+  let description = [{
+    Waits until all words of this block's `gmem.mailbox` have come. The thread
+    may then read them. It orders no other memory.
+
+    ```mlir
+    func.func @receive(%barrier: i64) {
+      gmem.receive %barrier
+      return
+    }
+    ```
+  }];
+  let arguments = (ins Arg<I64, "the mailbox">:$barrier);
+  let assemblyFormat = "$barrier attr-dict";
+}
+
 def GMem_PfOp : GMem_Op<"pf", [
     DeclareOpInterfaceMethods<MemoryEffectsOpInterface>]> {
   let summary = "One prefetch.global instruction";
