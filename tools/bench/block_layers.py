@@ -20,7 +20,8 @@ from scan import get_posts_shape, scan
 from transpose import transpose
 
 from . import peers
-from .layers import TOLERANCE, bind, count_bytes, make_matrix
+from .draws import COUNT, draw_lengths
+from .layers import FLOOR, TOLERANCE, Data, bind, count_bytes
 from .timing import Cell, Contest, Run, make_random
 
 EPSILON = 1e-6
@@ -38,15 +39,15 @@ def bind_cub(name: str, source: Tensor, target: Tensor) -> Run:
     return run
 
 
-def prepare_transpose(rows: int, columns: int) -> Contest:
-    x, out = make_matrix(rows, columns), make_matrix(columns, rows)
+def prepare_transpose(data: Data, rows: int, columns: int) -> Contest:
+    x, out = data.make(rows, columns), data.make(columns, rows)
     runs = bind(partial(transpose, x, out), lambda x: x.t().contiguous(), x)
     return Contest(count_bytes(x, out), out, x.t(), runs)
 
 
-def prepare_scan(count: int) -> Contest:
+def prepare_scan(data: Data, count: int) -> Contest:
     """Clearing the posts counts as part of the work."""
-    x = torch.randint(-100, 101, (count,), dtype=torch.int32, device="cuda")
+    x = make_random(count, torch.int32, data.offset)
     out, posts = torch.empty_like(x), x.new_empty(get_posts_shape(x), dtype=torch.int64)
 
     def peer(x: Tensor) -> Tensor:
@@ -56,8 +57,8 @@ def prepare_scan(count: int) -> Contest:
     return Contest(count_bytes(x, out), out, peer(x), runs)
 
 
-def prepare_layernorm_bwd(rows: int, columns: int) -> Contest:
-    dy, x, dx = (make_matrix(rows, columns) for _ in range(3))
+def prepare_layernorm_bwd(data: Data, rows: int, columns: int) -> Contest:
+    dy, x, dx = (data.make(rows, columns) for _ in range(3))
     weight, sums = make_random(columns, x.dtype), x.new_zeros(2, columns, dtype=torch.float32)
     variance, mean = torch.var_mean(x.float(), 1, correction=0)
     rstd, gradients = (variance + EPSILON).rsqrt(), list[Tensor]()
@@ -85,15 +86,17 @@ def prepare_layernorm_bwd(rows: int, columns: int) -> Contest:
     return Contest(count_bytes(dy, x, dx, mean, rstd), dx, dx, dict(runs), accepts=accepts)
 
 
-def prepare_add_rmsnorm(rows: int, columns: int) -> Contest:
-    x, residual, out, total = (make_matrix(rows, columns) for _ in range(4))
+def prepare_add_rmsnorm(data: Data, rows: int, columns: int) -> Contest:
+    x, residual, out, total = (data.make(rows, columns) for _ in range(4))
     weight = make_random(columns, x.dtype)
 
     def peer(x: Tensor, residual: Tensor, weight: Tensor, total: Tensor) -> Tensor:
         return functional.rms_norm(torch.add(x, residual, out=total), weight.shape, weight, EPSILON)
 
     def accepts(result: Tensor) -> bool:
-        is_right = torch.equal(total, x + residual) and torch.allclose(result, exact, TOLERANCE)
+        is_right = torch.equal(total, x + residual) and torch.allclose(
+            result, exact, TOLERANCE, FLOOR
+        )
         total.zero_()
         return bool(is_right)
 
@@ -105,8 +108,8 @@ def prepare_add_rmsnorm(rows: int, columns: int) -> Contest:
     return Contest(count_bytes(x, residual, out, total), out, out, runs, accepts=accepts)
 
 
-def prepare_cross_entropy(rows: int, columns: int) -> Contest:
-    logits, target = 3 * make_matrix(rows, columns), torch.randint(columns, (rows,), device="cuda")
+def prepare_cross_entropy(data: Data, rows: int, columns: int) -> Contest:
+    logits, target = 3 * data.make(rows, columns), torch.randint(columns, (rows,), device="cuda")
     loss = logits.new_empty(rows, dtype=torch.float32)
 
     def peer(logits: Tensor, target: Tensor) -> Tensor:
@@ -116,9 +119,9 @@ def prepare_cross_entropy(rows: int, columns: int) -> Contest:
     return Contest(count_bytes(logits, target, loss), loss, peer(logits, target), runs, 1e-4, 1e-4)
 
 
-def prepare_rope(tokens: int, heads: int, width: int) -> Contest:
-    x = make_matrix(tokens * heads, width).view(tokens, heads, width)
-    angles, out = make_matrix(tokens, width // 2).float(), torch.empty_like(x)
+def prepare_rope(data: Data, tokens: int, heads: int, width: int) -> Contest:
+    x = data.make(tokens * heads, width).view(tokens, heads, width)
+    angles, out = data.make(tokens, width // 2).float(), torch.empty_like(x)
     cos, sin = angles.cos(), angles.sin()
 
     def peer(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
@@ -129,8 +132,8 @@ def prepare_rope(tokens: int, heads: int, width: int) -> Contest:
     return Contest(count_bytes(x, cos, sin, out), out, peer(x, cos, sin), runs, TOLERANCE, 1e-5)
 
 
-def prepare_image(count: int, side: int) -> Contest:
-    x = make_random(count * side * side * 3, torch.uint8).view(count, side, side, 3)
+def prepare_image(data: Data, count: int, side: int) -> Contest:
+    x = make_random(count * side * side * 3, torch.uint8, data.offset).view(count, side, side, 3)
     mean, std = (first + torch.rand(3, device="cuda") / 10 for first in (0.4, 0.2))
     out = x.new_empty(count, 3, side, side, dtype=torch.float16)
 
@@ -142,8 +145,9 @@ def prepare_image(count: int, side: int) -> Contest:
     return Contest(count_bytes(x, out), out, peer(x, mean, std), runs, 2**-9, 1e-5)
 
 
-def prepare_histogram(count: int) -> Contest:
-    x, counts = make_random(count, torch.uint8), torch.empty(256, dtype=torch.int32, device="cuda")
+def prepare_histogram(data: Data, count: int) -> Contest:
+    x = make_random(count, torch.uint8, data.offset)
+    counts = x.new_empty(256, dtype=torch.int32)
 
     def peer(x: Tensor) -> Tensor:
         return torch.bincount(x, minlength=256).int()
@@ -166,23 +170,27 @@ WORKLOADS: dict[str, tuple[Callable[..., Contest], tuple[int, ...], tuple[int, .
 }
 
 
-def draw_shape(name: str, aligned: tuple[int, ...], seed: int) -> tuple[int, ...]:
+#: The workloads whose elements have one type.
+FIXED_TYPES = {"scan": "i32", "image": "u8", "histogram": "u8"}
+
+
+def draw_shapes(
+    name: str, aligned: tuple[int, ...], draw: random.Random
+) -> Iterator[tuple[int, ...]]:
     """The last size is drawn, and the first makes up for it."""
-    factor = 2 ** random.Random(f"{name} {seed}").uniform(-2 if aligned[1:] else -0.5, 1)
-    last = round(aligned[-1] * factor) | 1
-    if not aligned[1:]:
-        return (last,)
-    first = math.ceil(aligned[0] / factor ** (2 if name == "image" else 1))
-    # A head has two halves.
-    return first, *aligned[1:-1], last + (name == "rope")
+    low, high = (0.25, 2) if aligned[1:] else (0.7, 1.4)
+    for last in draw_lengths(draw, COUNT, aligned[-1] * low, aligned[-1] * high):
+        first = math.ceil(aligned[0] * (aligned[-1] / last) ** (2 if name == "image" else 1))
+        # A head has two halves.
+        yield (first, *aligned[1:-1], last + last % 2 * (name == "rope"))[-len(aligned) :]
 
 
 def cells(seed: int) -> Iterator[Cell]:
     for name, (prepare, aligned, ragged) in WORKLOADS.items():
-        drawn = draw_shape(name, aligned, seed)
-        for case, shape in {
-            "aligned": aligned,
-            "ragged": ragged,
-            f"drawn {drawn[-1]}": drawn,
-        }.items():
-            yield Cell(name, case, partial(prepare, *shape))
+        yield Cell(name, "aligned", partial(prepare, Data(), *aligned))
+        yield Cell(name, "ragged", partial(prepare, Data(), *ragged))
+        draw = random.Random(f"{name} {seed}")
+        for shape in draw_shapes(name, aligned, draw):
+            data = Data.draw(draw)
+            case = data._replace(element=FIXED_TYPES.get(name, data.element)).get_name(shape[-1])
+            yield Cell(name, case, partial(prepare, data, *shape))

@@ -8,15 +8,14 @@ import time
 from pathlib import Path
 from typing import Any
 
-import gmem
-
-from . import host, peers, report
+from . import chart, host, peers, report
 
 #: The seed of the published figures.
 SEED = 7
 
 
-def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
+def require_gpu() -> dict[str, str | None]:
+    """The versions of the peers."""
     try:
         import torch
         import triton
@@ -24,50 +23,60 @@ def run_on_gpu(pattern: str, seed: int) -> dict[str, Any]:
         sys.exit(f"error: {error}; install torch and triton, or use --host")
     if not torch.cuda.is_available():
         sys.exit("error: no usable GPU; --host runs the benchmarks that need none")
-    from . import (
-        block_layers,
-        copying,
-        emitted,
-        kernels,
-        layers,
-        overhead,
-        row_layers,
-        tiles,
-        timing,
-        upstream,
-    )
+    return {
+        "torch": torch.__version__,
+        "triton": triton.__version__,
+        "cub": peers.get_cub_version(),
+    }
 
-    cells = [*copying.cells(), *tiles.cells(seed), *kernels.cells(), *layers.cells(seed)]
-    cells += [*block_layers.cells(seed), *upstream.cells(seed), *emitted.cells(seed)]
-    cells += row_layers.cells(seed)
-    cells = [c for c in cells if re.search(pattern, f"{c.workload} {c.case}")]
-    wants_overhead = re.search(pattern, "overhead")
+
+def run_on_gpu(options: argparse.Namespace) -> dict[str, Any]:
+    versions = require_gpu()
+    import torch
+
+    from . import catalog, overhead, timing, workers
+
+    cells = catalog.list_cells(options.seed, options.filter)
+    wants_overhead = re.search(options.filter, "overhead")
     if not cells and not wants_overhead:
-        sys.exit(f"error: no cell matches '{pattern}'")
-    torch.manual_seed(seed)
+        sys.exit(f"error: no cell matches '{options.filter}'")
+    if any(cell.workload in peers.PREPARED for cell in cells):
+        peers.prepare(options.seed)
     roof = timing.measure_copy()
     results: dict[str, Any] = {
         "device": torch.cuda.get_device_name(),
-        "seed": seed,
+        "seed": options.seed,
         "copy_gb_per_s": round(roof / 1e9),
-        "versions": {
-            "torch": torch.__version__,
-            "triton": triton.__version__,
-            "cub": peers.get_cub_version(),
-        },
+        "versions": versions,
         "rows": [],
     }
-    for number, cell in enumerate(cells, 1):
-        try:
-            results["rows"].append(timing.measure(cell, roof))
-            line = report.format_row(results["rows"][-1])
-        except (timing.WrongResultError, gmem.Error) as error:
-            line = f"error: {cell.workload} {cell.case}: {error}"
-            results.setdefault("errors", []).append(line)
+    job = workers.Job(options.seed, options.filter, not options.alone, options.forced)
+    for number, row in enumerate(workers.measure_cells(job, roof), 1):
+        results.setdefault("errors" if isinstance(row, str) else "rows", []).append(row)
+        line = row if isinstance(row, str) else report.format_row(row)
         print(f"[{number}/{len(cells)}] {line}", file=sys.stderr, flush=True)
+        save(results, options.json)
     if wants_overhead:
         results["overhead"] = overhead.measure()
     return results
+
+
+def add_profiles(results: dict[str, Any], pattern: str, count: int) -> None:
+    require_gpu()
+    from . import profiling
+
+    rows = {f"{row['workload']} {row['case']}": row for row in results["rows"]}
+    names = [n for n, row in rows.items() if re.search(pattern, n) and "microseconds" not in row]
+    names.sort(key=lambda name: rows[name]["gmem"])
+    for name, profile in profiling.profile(results["seed"], names[:count]).items():
+        rows[name]["profile"] = profile
+
+
+def save(results: dict[str, Any], path: Path | None) -> None:
+    if path:
+        draft = path.with_name(f"{path.name}.draft")
+        draft.write_text(json.dumps(results, indent=1) + "\n")
+        draft.replace(path)
 
 
 def main() -> int:
@@ -89,6 +98,14 @@ def main() -> int:
     parser.add_argument(
         "--prepare", action="store_true", help="only compile the peers that need nvcc or mlir-opt"
     )
+    parser.add_argument("--alone", action="store_true", help="leave out the peers")
+    parser.add_argument(
+        "--forced", action="store_true", help="also time each strategy and mapping, forced"
+    )
+    parser.add_argument(
+        "--profile", type=int, metavar="N", help="run the N slowest cells under Nsight Compute"
+    )
+    parser.add_argument("--once", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     try:
         re.compile(options.filter)
@@ -97,22 +114,25 @@ def main() -> int:
     if options.prepare:
         peers.prepare(options.seed)
         return 0
+    if options.once:
+        from . import profiling
+
+        profiling.run_once(options.seed, options.filter)
+        return 0
 
     start = time.monotonic()
     if options.host:
         results = host.measure(options.filter)
     else:
-        results = (
-            json.loads(options.read.read_text())
-            if options.read
-            else run_on_gpu(options.filter, options.seed)
-        )
+        results = json.loads(options.read.read_text()) if options.read else run_on_gpu(options)
+        if options.profile:
+            save(results, options.json)
+            add_profiles(results, options.filter, options.profile)
         print(report.format_table(results))
-    if options.json:
-        options.json.write_text(json.dumps(results, indent=1) + "\n")
-    chart = options.chart or (options.json and options.json.with_suffix(".svg"))
-    if chart and results.get("rows"):
-        report.draw_chart(results, chart)
+    save(results, options.json)
+    picture = options.chart or (options.json and options.json.with_suffix(".svg"))
+    if picture and any(row["peers"] for row in results.get("rows", ())):
+        chart.draw(results, picture)
     print(f"took {time.monotonic() - start:.0f} s", file=sys.stderr)
     for line in results.get("errors", []):
         print(line, file=sys.stderr)

@@ -1,6 +1,7 @@
 """Ragged and misaligned copies, against cudaMemcpy."""
 
 import itertools
+import random
 from collections.abc import Iterator
 from functools import partial
 
@@ -9,7 +10,8 @@ import torch
 from byte_copy import copy
 
 from . import BYTES, ROOT, launcher
-from .timing import Cell, Contest, make_random
+from .draws import COUNT, draw_lengths, draw_offset
+from .timing import DTYPES, Cell, Contest, make_random
 
 
 def prepare_halves() -> Contest:
@@ -21,14 +23,21 @@ def prepare_halves() -> Contest:
     return Contest(2 * x.nbytes, out, x, {"gmem": [run], "cudaMemcpy": [partial(out.copy_, x)]})
 
 
-def prepare_bytes(source: int, target: int) -> Contest:
-    x, out = make_random(BYTES, torch.uint8, source), make_random(BYTES, torch.uint8, target)
-    return Contest(
-        2 * BYTES, out, x, {"gmem": [partial(copy, x, out)], "cudaMemcpy": [partial(out.copy_, x)]}
-    )
+def prepare(dtype: torch.dtype, size: int, source: int, target: int) -> Contest:
+    x, out = make_random(size, dtype, source), make_random(size, dtype, target)
+    runs = {"gmem": [partial(copy, x, out)], "cudaMemcpy": [partial(out.copy_, x)]}
+    return Contest(2 * x.nbytes, out, x, dict(runs))
 
 
-def cells() -> Iterator[Cell]:
+def cells(seed: int) -> Iterator[Cell]:
     yield Cell("copy", "f16 2^28-3", prepare_halves)
     for source, target in itertools.product((0, 1, 3, 8), repeat=2):
-        yield Cell("copy", f"u8 +{source} to +{target}", partial(prepare_bytes, source, target))
+        case = f"u8 +{source} to +{target}"
+        yield Cell("copy", case, partial(prepare, torch.uint8, BYTES, source, target))
+    draw = random.Random(f"copy {seed}")
+    for length in draw_lengths(draw, COUNT, BYTES / 2, BYTES):
+        name, dtype = draw.choice(list(DTYPES.items()))
+        size = length // dtype.itemsize
+        source, target = (draw_offset(draw, dtype.itemsize) for _ in range(2))
+        case = f"{name} {size} +{source} to +{target}"
+        yield Cell("copy", case, partial(prepare, dtype, size, source, target))

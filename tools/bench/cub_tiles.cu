@@ -19,7 +19,7 @@ __device__ void runningSum(const T *__restrict__ from, T *__restrict__ to,
   using Loader = cub::WarpLoad<T, Items, In>;
   using Storer = cub::WarpStore<T, Items, Out>;
   // Storage for each tile spares the syncs between them.
-  __shared__ struct {
+  __shared__ union {
     typename Loader::TempStorage load;
     typename Storer::TempStorage store;
   } storage[kWarps][kTiles];
@@ -37,6 +37,8 @@ __device__ void runningSum(const T *__restrict__ from, T *__restrict__ to,
     else
       loader.Load(source, items[tile]);
   }
+  if constexpr (In == cub::WARP_LOAD_TRANSPOSE)
+    __syncwarp();
 #pragma unroll
   for (int tile = 0; tile < kTiles; ++tile) {
     T sum{};
@@ -51,24 +53,16 @@ __device__ void runningSum(const T *__restrict__ from, T *__restrict__ to,
   }
 }
 
-#define KERNEL(Name, T, Items, Algorithm, Guarded)                             \
-  extern "C" __global__ void __launch_bounds__(32 * kWarps)                    \
-      Name##x##Items##_##Algorithm##_##Guarded(                                \
-          const T *__restrict__ from, T *__restrict__ to, int valid) {         \
+#define KERNEL(Name, T, Items, Threads, Guarded, Algorithm)                    \
+  extern "C" __global__ void __launch_bounds__(Threads *kWarps)                \
+      Name##_##Algorithm(const T *__restrict__ from, T *__restrict__ to,       \
+                         int valid) {                                          \
     runningSum<T, Items, cub::WARP_LOAD_##Algorithm,                           \
                cub::WARP_STORE_##Algorithm, Guarded>(from, to, valid);         \
   }
-#define GUARDS(...) KERNEL(__VA_ARGS__, 0) KERNEL(__VA_ARGS__, 1)
 #define SHAPE(...)                                                             \
-  GUARDS(__VA_ARGS__, DIRECT)                                                  \
-  GUARDS(__VA_ARGS__, VECTORIZE) GUARDS(__VA_ARGS__, TRANSPOSE)
+  KERNEL(__VA_ARGS__, DIRECT)                                                  \
+  KERNEL(__VA_ARGS__, VECTORIZE) KERNEL(__VA_ARGS__, TRANSPOSE)
 
-SHAPE(u8, uint8_t, 4)
-SHAPE(u8, uint8_t, 7)
-SHAPE(u8, uint8_t, 16)
-SHAPE(u16, uint16_t, 4)
-SHAPE(u16, uint16_t, 7)
-SHAPE(u16, uint16_t, 8)
-SHAPE(i32, int32_t, 4)
-SHAPE(i32, int32_t, 7)
-SHAPE(i64, int64_t, 4)
+// The benchmark defines this as a list of SHAPE(...).
+SHAPES

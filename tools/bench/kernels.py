@@ -3,6 +3,8 @@
 gmem gets no more launch configurations than Triton.
 """
 
+import math
+import random
 from collections.abc import Iterator
 from functools import partial
 
@@ -15,17 +17,16 @@ from rmsnorm import rmsnorm
 from softmax import softmax
 
 from . import BYTES, triton_kernels
-from .timing import Cell, Contest, Run, make_random
+from .draws import COUNT, draw_lengths, draw_offset
+from .timing import DTYPES, Cell, Contest, Run, make_random
 
 #: Two units in the last place of a bf16.
 TOLERANCE = 2**-6
 LANE_BYTES = (16, 32, 64)
 
 
-def prepare_add(dtype: torch.dtype, case: str) -> Contest:
-    size = BYTES // dtype.itemsize - 3 * (case == "ragged")
-    x, y = (make_random(size, dtype, offset=case == "offset") for _ in range(2))
-    out = torch.empty_like(x)
+def prepare_add(dtype: torch.dtype, size: int, offsets: tuple[int, ...]) -> Contest:
+    x, y, out = (make_random(size, dtype, offset) for offset in offsets)
     runs: dict[str, list[Run]] = {
         "gmem": [partial(add, x, y, out, threads) for threads in (128, 256, 512)],
         "triton": [
@@ -45,8 +46,8 @@ def prepare_add(dtype: torch.dtype, case: str) -> Contest:
     return Contest(3 * x.nbytes, out, x + y, dict(runs))
 
 
-def make_matrix(columns: int) -> tuple[torch.Tensor, torch.Tensor]:
-    x = make_random(-(-BYTES // (2 * columns)) * columns, torch.bfloat16).view(-1, columns)
+def make_matrix(dtype: torch.dtype, columns: int) -> tuple[torch.Tensor, torch.Tensor]:
+    x = make_random(-(-BYTES // (dtype.itemsize * columns)) * columns, dtype).view(-1, columns)
     return x, torch.empty_like(x)
 
 
@@ -59,20 +60,19 @@ def bind_rows(kernel: triton.JITFunction, x: torch.Tensor, *others: torch.Tensor
     ]
 
 
-def prepare_softmax(columns: int) -> Contest:
-    x, out = make_matrix(columns)
+def prepare_softmax(dtype: torch.dtype, columns: int) -> Contest:
+    x, out = make_matrix(dtype, columns)
     runs: dict[str, list[Run]] = {
         "gmem": [partial(softmax, x, out, size) for size in LANE_BYTES],
         "triton": bind_rows(triton_kernels.softmax, x, out),
         "torch": [partial(torch.softmax, x, 1)],
     }
-    return Contest(
-        2 * x.nbytes, out, torch.softmax(x.float(), 1).to(x.dtype), dict(runs), TOLERANCE
-    )
+    expected = torch.softmax(x.float(), 1).to(x.dtype)
+    return Contest(2 * x.nbytes, out, expected, dict(runs), TOLERANCE)
 
 
-def prepare_rmsnorm(columns: int) -> Contest:
-    x, out = make_matrix(columns)
+def prepare_rmsnorm(dtype: torch.dtype, columns: int) -> Contest:
+    x, out = make_matrix(dtype, columns)
     weight = make_random(columns, x.dtype)
     reference = torch.nn.functional.rms_norm
     runs: dict[str, list[Run]] = {
@@ -84,8 +84,8 @@ def prepare_rmsnorm(columns: int) -> Contest:
     return Contest(2 * x.nbytes, out, expected, dict(runs), TOLERANCE)
 
 
-def prepare_gather(columns: int) -> Contest:
-    table, out = make_matrix(columns)
+def prepare_gather(dtype: torch.dtype, columns: int) -> Contest:
+    table, out = make_matrix(dtype, columns)
     rows, block = len(table), triton.next_power_of_2(columns)
     ids = torch.randperm(rows, device="cuda")
     runs: dict[str, list[Run]] = {
@@ -105,17 +105,38 @@ def prepare_gather(columns: int) -> Contest:
         ],
         "torch": [partial(torch.index_select, table, 0, ids, out=out)],
     }
-    return Contest(2 * table.nbytes + ids.nbytes, out, table[ids], dict(runs))
+    # A row at a random place shares its first and last sector with rows that are not wanted.
+    length = columns * dtype.itemsize
+    least = table.nbytes + ids.nbytes + rows * (length + 32 - math.gcd(length, 32))
+    return Contest(2 * table.nbytes + ids.nbytes, out, table[ids], dict(runs), least_bytes=least)
 
 
-def cells() -> Iterator[Cell]:
+def list_add_cells(draw: random.Random) -> Iterator[Cell]:
     for name, dtype in (("u8", torch.uint8), ("bf16", torch.bfloat16), ("f32", torch.float32)):
         for case in ("aligned", "ragged", "offset"):
-            yield Cell("add", f"{name} {case}", partial(prepare_add, dtype, case))
-    for workload, prepare, lengths in (
-        ("softmax", prepare_softmax, (197, 1023, 1024, 4095, 4096, 50257)),
-        ("rmsnorm", prepare_rmsnorm, (1023, 1024, 4095, 4096)),
-        ("gather", prepare_gather, (50, 128, 300)),
+            size, offset = BYTES // dtype.itemsize - 3 * (case == "ragged"), int(case == "offset")
+            yield Cell(
+                "add", f"{name} {case}", partial(prepare_add, dtype, size, (offset, offset, 0))
+            )
+    for length in draw_lengths(draw, COUNT, BYTES / 4, BYTES / 2):
+        name, dtype = draw.choice(list(DTYPES.items()))
+        size, offsets = (
+            length // dtype.itemsize,
+            [draw_offset(draw, dtype.itemsize) for _ in range(3)],
+        )
+        case = "{} {} +{} and +{} to +{}".format(name, size, *offsets)
+        yield Cell("add", case, partial(prepare_add, dtype, size, tuple(offsets)))
+
+
+def cells(seed: int) -> Iterator[Cell]:
+    yield from list_add_cells(random.Random(f"add {seed}"))
+    for workload, prepare, fixed, (low, high) in (
+        ("softmax", prepare_softmax, (197, 1023, 1024, 4095, 4096, 50257), (128, 16384)),
+        ("rmsnorm", prepare_rmsnorm, (1023, 1024, 4095, 4096), (128, 16384)),
+        ("gather", prepare_gather, (50, 128, 300), (16, 2048)),
     ):
-        for columns in lengths:
-            yield Cell(workload, f"bf16 {columns}", partial(prepare, columns))
+        draw = random.Random(f"{workload} {seed}")
+        shapes = [("bf16", columns) for columns in fixed] + [("f32", 17)] * (workload == "gather")
+        shapes += [(draw.choice(["bf16", "f32"]), n) for n in draw_lengths(draw, COUNT, low, high)]
+        for name, columns in shapes:
+            yield Cell(workload, f"{name} {columns}", partial(prepare, DTYPES[name], columns))

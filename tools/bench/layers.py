@@ -7,7 +7,7 @@ import math
 import random
 from collections.abc import Callable, Iterator
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
@@ -18,21 +18,34 @@ from quantize import quantize
 from scatter_add import scatter_add
 from swiglu import swiglu
 
-from . import launcher, peers
-from .timing import Cell, Contest, Run, make_random
+from . import BYTES, launcher, peers
+from .draws import COUNT, draw_lengths, draw_offset
+from .timing import DTYPES, Cell, Contest, Run, make_random
 
 #: Two units in the last place of a bf16.
 TOLERANCE = 2**-6
+#: Two units of the smallest f16.
+FLOOR = 2**-23
 DROPPED = 0.1
 
 
-def make_matrix(rows: int, columns: int) -> Tensor:
-    return make_random(rows * columns, torch.bfloat16).view(rows, columns)
+class Data(NamedTuple):
+    """The type of a cell's matrices, and how many elements past an aligned address they start."""
 
+    element: str = "bf16"
+    offset: int = 0
 
-def make_whole_numbers(rows: int, columns: int) -> Tensor:
-    """Numbers so small that their sums are exact in any order."""
-    return torch.randint(-1, 2, (rows, columns), device="cuda", dtype=torch.bfloat16)
+    @classmethod
+    def draw(cls, draw: random.Random) -> "Data":
+        return cls(
+            draw.choice(["bf16", "bf16", "f16"]), draw_offset(draw, 2) * (draw.random() < 0.5)
+        )
+
+    def get_name(self, size: int) -> str:
+        return f"drawn {self.element} {size} +{self.offset}"
+
+    def make(self, rows: int, columns: int) -> Tensor:
+        return make_random(rows * columns, DTYPES[self.element], self.offset).view(rows, columns)
 
 
 def count_bytes(*tensors: Tensor) -> int:
@@ -40,7 +53,6 @@ def count_bytes(*tensors: Tensor) -> int:
 
 
 def bind(own: Run, peer: Callable[..., Any], *inputs: Tensor) -> dict[str, Any]:
-    torch.compiler.reset()
     compiled = torch.compile(peer, dynamic=False)
     return {
         "gmem": [own],
@@ -49,8 +61,8 @@ def bind(own: Run, peer: Callable[..., Any], *inputs: Tensor) -> dict[str, Any]:
     }
 
 
-def prepare_quantize(dtype: torch.dtype, rows: int, columns: int) -> Contest:
-    x, largest = make_matrix(rows, columns), 127 if dtype is torch.int8 else 448
+def prepare_quantize(dtype: torch.dtype, data: Data, rows: int, columns: int) -> Contest:
+    x, largest = data.make(rows, columns), 127 if dtype is torch.int8 else 448
     out, scales = torch.empty_like(x, dtype=dtype), x.new_empty(rows, dtype=torch.float32)
 
     def peer(x: Tensor, scales: Tensor) -> Tensor:
@@ -72,25 +84,26 @@ def prepare_quantize(dtype: torch.dtype, rows: int, columns: int) -> Contest:
     return Contest(count_bytes(x, out, scales), out, out, runs, accepts=accepts)
 
 
-def prepare_swiglu(rows: int, columns: int) -> Contest:
-    x, out = make_matrix(rows, 2 * columns), make_matrix(rows, columns)
+def prepare_swiglu(data: Data, rows: int, columns: int) -> Contest:
+    x, out = data.make(rows, 2 * columns), data.make(rows, columns)
 
     def peer(x: Tensor) -> Tensor:
         return torch.nn.functional.silu(x[:, :columns]) * x[:, columns:]
 
     runs = bind(partial(swiglu, x, out), peer, x)
-    return Contest(count_bytes(x, out), out, peer(x.float()).to(x.dtype), runs, TOLERANCE)
+    return Contest(count_bytes(x, out), out, peer(x.float()).to(x.dtype), runs, TOLERANCE, FLOOR)
 
 
-def prepare_dropout(rows: int, columns: int) -> Contest:
-    x = make_matrix(rows, columns).view(-1)
+def prepare_dropout(data: Data, rows: int, columns: int) -> Contest:
+    x = data.make(rows, columns).view(-1)
     out = torch.empty_like(x)
 
     def accepts(result: Tensor) -> bool:
         is_kept = result != 0
         expected = (x.float() / (1 - DROPPED)).to(x.dtype) * is_kept
         share = 1 - is_kept.sum().item() / len(x)
-        return bool(abs(share - DROPPED) < 1e-3 and torch.allclose(result, expected, TOLERANCE, 0))
+        is_close = torch.allclose(result, expected, TOLERANCE, FLOOR)
+        return bool(abs(share - DROPPED) < 1e-3 and is_close)
 
     def peer(x: Tensor) -> Tensor:
         return torch.nn.functional.dropout(x, DROPPED)
@@ -99,10 +112,10 @@ def prepare_dropout(rows: int, columns: int) -> Contest:
     return Contest(count_bytes(x, out), out, out, runs, accepts=accepts)
 
 
-def prepare_gemv(rows: int, columns: int) -> Contest:
+def prepare_gemv(data: Data, rows: int, columns: int) -> Contest:
     packed = make_random(rows * (columns // 2), torch.uint8).view(rows, -1)
-    x, out = make_random(columns // 2 * 2, torch.bfloat16), make_random(rows, torch.bfloat16)
-    scales = make_matrix(rows, math.ceil(len(x) / GROUP)) / 64
+    x, out = data.make(1, columns // 2 * 2)[0], data.make(1, rows)[0]
+    scales = data.make(rows, math.ceil(len(x) / GROUP)) / 64
 
     def peer(packed: Tensor, scales: Tensor, x: Tensor) -> Tensor:
         sums = ((packed & 15).float() - 8) * x[::2] + ((packed >> 4).float() - 8) * x[1::2]
@@ -115,9 +128,9 @@ def prepare_gemv(rows: int, columns: int) -> Contest:
     )
 
 
-def prepare_unpermute(tokens: int, columns: int) -> Contest:
+def prepare_unpermute(data: Data, tokens: int, columns: int) -> Contest:
     """Each token has gone to two experts. Clearing the result counts as part of the work."""
-    x, out = make_matrix(2 * tokens, columns), make_matrix(tokens, columns)
+    x, out = data.make(2 * tokens, columns), data.make(tokens, columns)
     ids = torch.randperm(len(x), device="cuda") // 2
     weights = torch.rand(len(x), device="cuda", dtype=x.dtype)
 
@@ -130,16 +143,17 @@ def prepare_unpermute(tokens: int, columns: int) -> Contest:
     )
 
 
-def prepare_scatter(rows: int, columns: int) -> Contest:
+def prepare_scatter(data: Data, rows: int, columns: int) -> Contest:
     """Adds 512 MiB to a table of `rows` rows. Each added element counts as read and written."""
-    x, table = make_whole_numbers(2**28 // columns, columns), make_matrix(rows, columns)
+    x, table = data.make(BYTES // 2 // columns, columns), data.make(rows, columns)
+    x.clamp_(-1, 1).round_()  # so that any order gives the same sum
     ids = torch.randint(rows, (len(x),), device="cuda")
 
     def peer(x: Tensor, ids: Tensor, table: Tensor) -> None:
         table.index_add_(0, ids, x)
 
     runs = bind(partial(scatter_add, x, ids, table), peer, x, ids, table)
-    if columns == 1024 and (probe := peers.get_probe_cubin()):
+    if (columns, data) == (1024, Data()) and (probe := peers.get_probe_cubin()):
         words = [tensor.data_ptr() for tensor in (x, ids, table)]
         runs["probe"] = [launcher.bind(probe, "scatter_add", len(x), 128, words)]
     expected = torch.zeros_like(table).index_add_(0, ids, x)
@@ -147,7 +161,7 @@ def prepare_scatter(rows: int, columns: int) -> Contest:
 
 
 #: Each workload's aligned shape. One row and one column fewer make the ragged one.
-WORKLOADS: dict[str, tuple[Callable[[int, int], Contest], int, int]] = {
+WORKLOADS: dict[str, tuple[Callable[[Data, int, int], Contest], int, int]] = {
     "quant_fp8": (partial(prepare_quantize, torch.float8_e4m3fn), 40960, 4096),
     "quant_int8": (partial(prepare_quantize, torch.int8), 40960, 4096),
     "swiglu": (prepare_swiglu, 6144, 14336),
@@ -160,10 +174,12 @@ WORKLOADS: dict[str, tuple[Callable[[int, int], Contest], int, int]] = {
 
 def cells(seed: int) -> Iterator[Cell]:
     for name, (prepare, rows, columns) in WORKLOADS.items():
-        drawn = round(columns * 2 ** random.Random(f"{name} {seed}").uniform(-2, 1)) | 1
-        shapes = {"aligned": (rows, columns), "ragged": (rows - 1, columns - 1)}
-        shapes[f"drawn {drawn}"] = (rows * columns // drawn, drawn)
+        shapes = {"aligned": (Data(), rows, columns), "ragged": (Data(), rows - 1, columns - 1)}
         if name == "scatter_add":
-            shapes["aligned, past L2"] = (2**18, columns)
+            shapes["aligned, past L2"] = (Data(), 2**18, columns)
+        draw = random.Random(f"{name} {seed}")
+        for length in draw_lengths(draw, COUNT, columns / 4, columns * 2):
+            data = Data.draw(draw)
+            shapes[data.get_name(length)] = (data, rows * columns // length, length)
         for case, shape in shapes.items():
             yield Cell(name, case, partial(prepare, *shape))

@@ -10,9 +10,11 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import ROOT, block_cases, emitted_cases, linalg, stock, upstream_cases, upstream_kernels
+from . import ROOT, emitted_cases, linalg, stock, tile_cases, upstream_cases, upstream_kernels
 
 OUTPUT = ROOT / "build/bench"
+#: The workloads that have such peers.
+PREPARED = ("tile", "block_tile", "upstream", "emitted", "scatter_add", "scan", "histogram")
 CHIP = os.environ.get("GMEM_BENCH_CHIP", "sm_90")
 
 
@@ -41,12 +43,9 @@ def _compile_cuda(name: str, target: Path, *flags: str) -> None:
     subprocess.run([*command, source, "-o", target], check=True)
 
 
-def _build_cub(target: Path) -> None:
-    headers = _find_cub()
-    _compile_cuda("cub_tiles.cu", target, f"-I{headers}")
-    number = int(
-        re.findall(r"define CUB_VERSION (\d+)", (headers / "cub/version.cuh").read_text())[0]
-    )
+def _note_cub_version() -> None:
+    text = (_find_cub() / "cub/version.cuh").read_text()
+    number = int(re.findall(r"define CUB_VERSION (\d+)", text)[0])
     (OUTPUT / "cub.version").write_text(f"{number // 100000}.{number // 100 % 1000}.{number % 100}")
 
 
@@ -71,11 +70,11 @@ def _get_stock_path(seed: int) -> Path:
 
 
 def prepare(seed: int) -> None:
-    OUTPUT.mkdir(parents=True, exist_ok=True)
-    _build_stock(_get_stock_path(seed), seed)
-    _build_cub(OUTPUT / f"cub.{CHIP}.cubin")
+    """Compiles what is not there yet."""
+    get_stock(seed)
     get_probe_cubin()
-    get_cub_blocks(seed)
+    for is_warp in (True, False):
+        get_cub_tiles(seed, is_warp)
     get_cub_library()
 
 
@@ -85,30 +84,23 @@ def get_stock(seed: int) -> dict[str, Compiled]:
     target = _get_stock_path(seed)
     if not target.exists():
         OUTPUT.mkdir(parents=True, exist_ok=True)
-        print(f"seed {seed} is not prepared; `tools/dev bundle --seed {seed}` does that")
+        print(f"compiling the peers of seed {seed}; `tools/dev bundle --seed {seed}` packs them")
         _build_stock(target, seed)
     compiled: dict[str, Compiled] = pickle.loads(target.read_bytes())
     return compiled
 
 
-def get_cub_cubin() -> bytes:
-    target = OUTPUT / f"cub.{CHIP}.cubin"
+def get_cub_tiles(seed: int, is_warp: bool) -> bytes:
+    """CUB's kernels for the tiles of `seed`."""
+    name = "cub_tiles" if is_warp else "cub_blocks"
+    target = OUTPUT / f"{name}.{CHIP}.seed{seed}.cubin"
     if not target.exists():
         OUTPUT.mkdir(parents=True, exist_ok=True)
-        _build_cub(target)
-    return target.read_bytes()
-
-
-def get_cub_blocks(seed: int) -> bytes:
-    """CUB's kernels for the block tiles of `seed`."""
-    target = OUTPUT / f"cub_blocks.{CHIP}.seed{seed}.cubin"
-    if not target.exists():
-        OUTPUT.mkdir(parents=True, exist_ok=True)
+        cases = (tile_cases.list_warp_cases if is_warp else tile_cases.list_block_cases)(seed)
         shapes = target.with_suffix(".h")
-        shapes.write_text(
-            f"#define SHAPES {' '.join(c.spell() for c in block_cases.draw_cases(seed))}\n"
-        )
-        _compile_cuda("cub_blocks.cu", target, f"-I{_find_cub()}", f"--pre-include={shapes}")
+        shapes.write_text(f"#define SHAPES {' '.join(sorted({c.spell() for c in cases}))}\n")
+        _compile_cuda(f"{name}.cu", target, f"-I{_find_cub()}", f"--pre-include={shapes}")
+        _note_cub_version()
     return target.read_bytes()
 
 

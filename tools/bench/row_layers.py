@@ -5,7 +5,6 @@ gmem's function is called as a user would call it, and allocates its results as 
 
 import importlib
 import importlib.util
-import math
 import random
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -19,6 +18,8 @@ from torch.nn import functional
 import row_functions
 
 from . import BYTES, triton_kernels
+from .draws import draw_lengths
+from .mappings import bind_mappings
 from .timing import DTYPES, Cell, Contest, Run, make_random
 
 LONGEST, EPSILON = 262144, 1e-6
@@ -129,13 +130,27 @@ def as_tuple(result: Any) -> tuple[Tensor, ...]:
     return result if isinstance(result, tuple) else (result,)
 
 
+def compute_exactly(layer: Layer, inputs: list[Tensor]) -> list[Tensor]:
+    """Works in float64, on a few rows at a time to save memory, and rounds to float32."""
+    step = -(-len(inputs[0]) // 8)
+    parts = []
+    for start in range(0, len(inputs[0]), step):
+        some = (a[start : start + step] if a.ndim > 1 else a for a in inputs)
+        results = layer.torch(*(a.double() if a.is_floating_point() else a for a in some))
+        parts.append([result.float() for result in as_tuple(results)])
+    return [torch.cat(pieces) for pieces in zip(*parts, strict=True)]
+
+
 def is_close(name: str, actual: Tensor, exact: Tensor) -> bool:
-    if actual.dtype is torch.int8:
-        return bool(torch.allclose(actual.double(), exact, 0, 0.501))
-    # A softmax is held to each element's size, and the rest also to that of their terms.
-    tolerance = TOLERANCES[actual.dtype]
-    floor = 1e-30 if name == "softmax" else tolerance * max(float(exact.abs().max()), 1)
-    return bool(torch.allclose(actual.double(), exact, tolerance, floor))
+    tolerance, floor = TOLERANCES.get(actual.dtype, 0), 0.501
+    if tolerance:
+        # A softmax is held to each element's size, and the rest also to that of their terms.
+        largest = float(torch.linalg.vector_norm(exact, torch.inf))
+        floor = 1e-30 if name == "softmax" else tolerance * max(largest, 1)
+    pairs = zip(actual.chunk(4), exact.chunk(4), strict=True)
+    return all(
+        bool(((a - e).abs_() <= e.abs().mul_(tolerance).add_(floor)).all()) for a, e in pairs
+    )
 
 
 def prepare(name: str, element: str, length: int, rows: int | None = None) -> Contest:
@@ -147,12 +162,11 @@ def prepare(name: str, element: str, length: int, rows: int | None = None) -> Co
         "t": lambda: make_random(count, torch.int64).view(count, 1) % length,
     }
     inputs = [makers[letter]() for letter in layer.arguments]
-    exact = as_tuple(layer.torch(*(a.double() if a.is_floating_point() else a for a in inputs)))
+    exact = compute_exactly(layer, inputs)
 
     def accepts(result: Any) -> bool:
         return all(is_close(name, *pair) for pair in zip(as_tuple(result), exact, strict=True))
 
-    torch.compiler.reset()
     runs: dict[str, Sequence[Run]] = {
         "gmem": [partial(layer.own, *inputs)],
         "torch": [partial(layer.torch, *inputs)],
@@ -165,13 +179,10 @@ def prepare(name: str, element: str, length: int, rows: int | None = None) -> Co
         runs["quack"] = [] if length % 8 else [partial(call, module, *inputs)]
     useful = sum(a.nbytes for a in (*inputs, *as_tuple(runs["gmem"][0]())))
     unused = inputs[0].new_empty(0)
-    return Contest(useful, unused, unused, runs, accepts=accepts, is_small=rows is not None)
-
-
-def draw_lengths(draw: random.Random, count: int) -> list[int]:
-    """One from each of `count` equal parts of the logarithm. Three in four are odd."""
-    lengths = (round(LONGEST ** ((i + draw.random()) / count)) for i in range(count))
-    return [n - 1 | 1 if draw.random() < 0.75 else math.ceil(n / 8) * 8 for n in lengths]
+    forced = partial(bind_mappings, layer.own, inputs)
+    return Contest(
+        useful, unused, unused, runs, accepts=accepts, is_small=bool(rows), forced=forced
+    )
 
 
 def cells(seed: int) -> Iterator[Cell]:
@@ -179,7 +190,7 @@ def cells(seed: int) -> Iterator[Cell]:
     for name in LAYERS:
         is_main = name in ("softmax", "rmsnorm")
         for element in ("bf16", "f32"):
-            for length in draw_lengths(draw, 10 if is_main else 1):
+            for length in draw_lengths(draw, 14 if is_main else 2, 1, LONGEST):
                 case = f"{name} {element} {length}"
                 yield Cell("rows", case, partial(prepare, name, element, length))
         for rows in (1, 32) * is_main:

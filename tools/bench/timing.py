@@ -1,6 +1,8 @@
 """Checks and times the contenders of one cell."""
 
+import contextlib
 import itertools
+import math
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -8,11 +10,15 @@ from typing import Any
 
 import torch
 
+import gmem
+
 from . import BYTES
 
 DTYPES = {"i8": torch.int8, "i32": torch.int32, "f32": torch.float32}
 DTYPES |= {"f16": torch.float16, "bf16": torch.bfloat16}
 Run = Callable[[], Any]
+#: How long the GPU waits for the host to get ahead of it.
+_HEAD_START_CYCLES = 10**6
 
 
 class WrongResultError(Exception):
@@ -42,6 +48,10 @@ class Contest:
     accepts: Callable[[Any], bool] | None = None
     #: Whether a launch takes the host longer than the GPU, so that it is timed in a CUDA graph.
     is_small: bool = False
+    #: What memory must move in whole sectors, if that is known to be more than is useful.
+    least_bytes: float = 0
+    #: Gives gmem's kernel with each strategy or mapping forced. Some may be refused.
+    forced: Callable[[], dict[str, Run]] = dict
 
 
 @dataclass
@@ -59,11 +69,12 @@ def make_random(count: int, dtype: torch.dtype, offset: int = 0) -> torch.Tensor
     return torch.randint(256, (size,), dtype=torch.uint8, device="cuda").view(dtype)[offset:]
 
 
-def time_median(run: Run, repeats: int = 21) -> float:
+def time_median(run: Run, repeats: int = 11) -> float:
     """Seconds. The launches queue up, so the host's own time is not counted."""
     events = [torch.cuda.Event(enable_timing=True) for _ in range(repeats + 1)]
-    for _ in range(3):
-        run()
+    run()
+    torch.cuda._sleep(_HEAD_START_CYCLES)
+    run()
     events[0].record()
     for event in events[1:]:
         run()
@@ -99,24 +110,48 @@ def is_right(contest: Contest, run: Run) -> bool:
     return bool(torch.allclose(actual, contest.expected, contest.tolerance, contest.floor))
 
 
-def measure(cell: Cell, roof: float) -> dict[str, Any]:
-    """A row of the results: each contender at its best, as a fraction of `roof`."""
-    contest, seconds = cell.prepare(), {}
-    for name, runs in contest.runs.items():
-        if not all(is_right(contest, run) for run in runs):
-            raise WrongResultError(f"{name} gives a wrong result")
-        if runs:
-            seconds[name] = min(map(time_in_graph if contest.is_small else time_median, runs))
-    digits = 6 if contest.is_small else 3
-    speeds = {name: round(contest.useful_bytes / s / roof, digits) for name, s in seconds.items()}
-    row = {
-        "workload": cell.workload,
-        "case": cell.case,
-        "gmem": speeds.pop("gmem"),
-        "peers": speeds,
-    }
-    if refused := [name for name in contest.runs if name not in seconds]:
-        row["refused"] = refused
-    if contest.is_small:
-        row["microseconds"] = {name: round(s * 1e6, 2) for name, s in seconds.items()}
-    return row
+class Trial:
+    """A cell whose contenders have been compiled and checked, and can now be timed."""
+
+    def __init__(self, cell: Cell, with_peers: bool = True, with_forced: bool = False) -> None:
+        self.cell, self.contest = cell, cell.prepare()
+        self.runs = {n: r for n, r in self.contest.runs.items() if with_peers or n == "gmem"}
+        for name, runs in self.runs.items():
+            if not all(is_right(self.contest, run) for run in runs):
+                raise WrongResultError(f"{name} gives a wrong result")
+        self.forced: dict[str, Run] = {}
+        for name, run in self.contest.forced().items() if with_forced else ():
+            with contextlib.suppress(gmem.CompileError):
+                if not is_right(self.contest, run):
+                    raise WrongResultError(f"gmem gives a wrong result with {name}")
+                self.forced[name] = run
+
+    def time(self, run: Run) -> float:
+        return time_in_graph(run) if self.contest.is_small else time_median(run)
+
+    def measure(self, roof: float) -> dict[str, Any]:
+        """A row of the results: each contender at its best, as a fraction of `roof`."""
+        contest = self.contest
+
+        def get_speed(seconds: float) -> float:
+            return round(contest.useful_bytes / seconds / roof, 6 if contest.is_small else 3)
+
+        # The contenders take two turns, so that a passing disturbance decides no cell.
+        seconds = {name: math.inf for name, runs in self.runs.items() if runs}
+        for name in [*seconds] * 2:
+            seconds[name] = min(seconds[name], *map(self.time, self.runs[name]))
+        row = {
+            "workload": self.cell.workload,
+            "case": self.cell.case,
+            "gmem": get_speed(seconds["gmem"]),
+            "peers": {name: get_speed(s) for name, s in seconds.items() if name != "gmem"},
+        }
+        if refused := [name for name in self.runs if name not in seconds]:
+            row["refused"] = refused
+        if contest.is_small:
+            row["microseconds"] = {name: round(s * 1e6, 2) for name, s in seconds.items()}
+        if contest.least_bytes > contest.useful_bytes * 1.005:
+            row["limit"] = round(contest.useful_bytes / contest.least_bytes, 3)
+        if self.forced:
+            row["forced"] = {name: get_speed(self.time(run)) for name, run in self.forced.items()}
+        return row
