@@ -10,6 +10,7 @@
 #include "gmem/Dialect/Warp/Transforms/RowPlan.h"
 #include "gmem/Pipelines/Pipelines.h"
 #include "gmem/Pipelines/Registration.h"
+#include "gmem/Target/Chip.h"
 #include "gmem/Target/Nesting.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/LLVMDialect.h"
@@ -72,6 +73,17 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
     sources[kernel.getName()] = describe(kernel);
   });
 
+  std::optional<EarlyAssembler> assembler;
+  Location loc = module.getLoc();
+  if (options.format == "cubin")
+    module.walk([&](gpu::GPUModuleOp first) {
+      loc = first.getLoc();
+      if (FailureOr<Chip> chip = Chip::of(first); succeeded(chip))
+        assembler.emplace(chip->getName(), options.lineInfo,
+                          options.ptxasOptions);
+      return WalkResult::interrupt();
+    });
+
   PassManager passes(module.getContext());
   passes.enableVerifier(false);
   buildDevicePipeline(passes, options);
@@ -91,9 +103,16 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
   if (failed(format))
     return failure();
   FailureOr<Output> output =
-      emitKernels(module, *format, "", options.ptxasOptions);
+      emitKernels(module, assembler ? OutputFormat::PTX : *format, "",
+                  options.ptxasOptions);
   if (failed(output))
     return failure();
+  if (assembler) {
+    FailureOr<Cubin> cubin = assembler->assemble(output->bytes, loc);
+    if (failed(cubin))
+      return failure();
+    *output = {std::move(cubin->bytes), std::move(cubin->kernels)};
+  }
   result.output = std::move(output->bytes);
   for (const KernelResources &used : output->kernels)
     for (Kernel &kernel : result.kernels)

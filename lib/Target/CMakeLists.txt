@@ -5,6 +5,7 @@ gmem_add_library(GMemTarget
   FatalErrors.cpp
   Limits.cpp
   Nesting.cpp
+  Ptxas.cpp
   Toolkit.cpp
   Workarounds/Globals.cpp
   Workarounds/Instructions.cpp

@@ -1,4 +1,4 @@
-//===- Toolkit.cpp - ptxas and libdevice ----------------------------------===//
+//===- Toolkit.cpp - Finding ptxas and libdevice, and reading cubins ------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -8,15 +8,10 @@
 
 #include "mlir/IR/Diagnostics.h"
 #include "llvm/Object/ELF.h"
-#include "llvm/Support/CommandLine.h"
 #include "llvm/Support/FileSystem.h"
-#include "llvm/Support/FileUtilities.h"
-#include "llvm/Support/LineIterator.h"
-#include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/Path.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Program.h"
-#include "llvm/Support/Regex.h"
 
 #include <dlfcn.h>
 
@@ -72,34 +67,12 @@ static FailureOr<std::string> find(StringRef path, StringRef package,
                         << path;
 }
 
-FailureOr<std::string> gmem::findLibdevice(Location loc) {
-  return find("nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm", loc);
+FailureOr<std::string> gmem::requirePtxas(Location loc) {
+  return find("bin/ptxas", "nvidia-cuda-nvcc", loc);
 }
 
-static std::vector<KernelResources> parseResources(llvm::MemoryBufferRef log) {
-  std::vector<KernelResources> kernels;
-  // The figures of device functions are listed among those of kernels.
-  bool isKernel = false;
-  for (llvm::line_iterator line(log); !line.is_at_end(); ++line) {
-    auto match = [&](const char *pattern) {
-      SmallVector<StringRef> groups;
-      return llvm::Regex(pattern).match(*line, &groups) ? groups[1] : "";
-    };
-    if (StringRef name = match("entry function '([^']+)'"); !name.empty())
-      kernels.push_back({name.str()});
-    if (StringRef name = match("properties for (.+)"); !name.empty())
-      isKernel = !kernels.empty() && kernels.back().name == name;
-    if (!isKernel)
-      continue;
-    KernelResources &kernel = kernels.back();
-    (void)llvm::to_integer(match("([0-9]+) registers"), kernel.registers);
-    (void)llvm::to_integer(match("([0-9]+) bytes smem"), kernel.sharedBytes);
-    (void)llvm::to_integer(match("([0-9]+) bytes spill stores"),
-                           kernel.spillStoreBytes);
-    (void)llvm::to_integer(match("([0-9]+) bytes spill loads"),
-                           kernel.spillLoadBytes);
-  }
-  return kernels;
+FailureOr<std::string> gmem::findLibdevice(Location loc) {
+  return find("nvvm/libdevice/libdevice.10.bc", "nvidia-nvvm", loc);
 }
 
 bool gmem::isWholeCubin(StringRef bytes) {
@@ -141,112 +114,4 @@ size_t gmem::countParameters(StringRef cubin, StringRef kernel) {
     }
   }
   return count;
-}
-
-/// llvm::writeToOutput would install LLVM's signal handlers in the process.
-static std::error_code writeFile(StringRef path, StringRef text) {
-  std::error_code error;
-  llvm::raw_fd_ostream os(path, error);
-  if (error)
-    return error;
-  os << text;
-  os.close();
-  // A stream that is destroyed with an error ends the process.
-  error = os.error();
-  os.clear_error();
-  return error;
-}
-
-static constexpr StringLiteral kInlineMark = "// gmem.inline_ptx at ";
-
-std::string gmem::markInlinePtx(StringRef text, Location loc) {
-  auto place = loc->findInstanceOf<FileLineColLoc>();
-  if (!place)
-    return text.str();
-  // In hexadecimal, a name can neither end the comment nor hold a `$`.
-  return (kInlineMark + Twine(place.getLine()) + ":" +
-          Twine(place.getColumn()) + ":" +
-          llvm::toHex(place.getFilename().strref()) + "\n" + text + "\n")
-      .str();
-}
-
-/// The place of the inline PTX in which `before` ends, if it does.
-static std::optional<Location> findInlinePtx(StringRef before,
-                                             MLIRContext *context) {
-  StringRef rest = before.rsplit(kInlineMark).second;
-  unsigned line = 0;
-  unsigned column = 0;
-  std::string name;
-  if (rest.contains("// end inline asm") || rest.consumeInteger(10, line) ||
-      !rest.consume_front(":") || rest.consumeInteger(10, column) ||
-      !rest.consume_front(":") ||
-      !llvm::tryGetFromHex(rest.split('\n').first, name))
-    return std::nullopt;
-  return FileLineColLoc::get(context, name, line, column);
-}
-
-FailureOr<Cubin> gmem::assemble(StringRef ptx, Location loc,
-                                StringRef options) {
-  FailureOr<std::string> ptxas = find("bin/ptxas", "nvidia-cuda-nvcc", loc);
-  if (failed(ptxas))
-    return failure();
-  SmallString<128> input;
-  SmallString<128> output;
-  SmallString<128> log;
-  llvm::FileRemover removers[3];
-  for (auto [remover, path] :
-       llvm::zip(removers, std::array{&input, &output, &log})) {
-    if (std::error_code error = sys::fs::createTemporaryFile("gmem", "", *path))
-      return emitError(loc)
-             << "cannot make a temporary file: " << error.message();
-    remover.setFile(*path);
-  }
-  if (std::error_code error = writeFile(input, ptx))
-    return emitError(loc) << "cannot write " << input << ": " << error.message()
-                          << "; set TMPDIR to a folder with room";
-  StringRef target = ptx.split("\n.target ").second.take_until([](char c) {
-    return c == ',' || c == '\n';
-  });
-  SmallVector<StringRef> arguments{*ptxas, "-arch", target, "-v",
-                                   input,  "-o",    output};
-  if (ptx.contains("\t.loc\t"))
-    arguments.push_back("-lineinfo");
-  llvm::BumpPtrAllocator allocator;
-  llvm::StringSaver saver(allocator);
-  SmallVector<const char *> more;
-  llvm::cl::TokenizeGNUCommandLine(options, saver, more);
-  llvm::append_range(arguments, more);
-  std::string problem;
-  int status =
-      sys::ExecuteAndWait(*ptxas, arguments, std::nullopt,
-                          {StringRef(), log.str(), log.str()}, 0, 0, &problem);
-  auto messages = llvm::MemoryBuffer::getFile(log);
-  auto cubin = llvm::MemoryBuffer::getFile(output);
-  // A process that ignores SIGCHLD, or reaps its children itself, loses ptxas's
-  // exit status and sees -1. A full disk may leave only part of a cubin.
-  if ((status == 0 || status == -1) && messages && cubin &&
-      isWholeCubin((*cubin)->getBuffer()))
-    return Cubin{(*cubin)->getBuffer().str(), parseResources(**messages)};
-  if (status == 0)
-    problem = "it wrote only part of its output; is the disk full?";
-  else if (status != -2 && messages && (*messages)->getBufferSize())
-    problem = (*messages)->getBuffer().trim();
-  // A line number would mean nothing, as the file is gone by now.
-  SmallVector<StringRef> parts;
-  unsigned number = 0;
-  if (llvm::Regex("line ([0-9]+); (error|fatal) *: ([^\n]*)")
-          .match(problem, &parts) &&
-      llvm::to_integer(parts[1], number)) {
-    StringRef rest = ptx;
-    while (number-- > 1)
-      rest = rest.split('\n').second;
-    problem = (parts[3] + ", in `" + rest.split('\n').first.trim() + "`").str();
-    if (std::optional<Location> own =
-            findInlinePtx(ptx.drop_back(rest.size()), loc.getContext()))
-      return emitError(*own, "this inline PTX is not valid for ")
-             << target << ": " << problem;
-  }
-  return emitError(loc) << *ptxas << " failed for " << target
-                        << " (gmem is made for CUDA 13.0 and later): "
-                        << problem;
 }

@@ -9,9 +9,12 @@ import resource
 import signal
 import struct
 import subprocess
+import tempfile
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from numpy.testing import assert_raises, assert_raises_regex
@@ -54,6 +57,53 @@ def test_children_are_ignored():
     assert build().startswith(b"\x7fELF")
     with assert_raises_regex(gmem.CompileError, "in `nonsense;`"):
         build(KERNEL.replace("BODY", 'llvm.inline_asm has_side_effects "nonsense;", "" : () -> ()'))
+
+
+def count_ptxas_runs(source):
+    """Compiles with a ptxas that takes notes. Gives the cubin, or None, and the number of runs."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, real = Path(name), api.gmemFindPtxas().decode()
+        (folder / "bin").mkdir()
+        (folder / "tmp").mkdir()
+        (folder / "bin/ptxas").write_text(f'#!/bin/sh\necho >> {name}/runs\nexec "{real}" "$@"\n')
+        (folder / "bin/ptxas").chmod(0o755)
+        (folder / "runs").touch()
+        with mock.patch.dict(os.environ, GMEM_CUDA_PATH=name, TMPDIR=f"{name}/tmp"):
+            try:
+                cubin = build(source)
+            except gmem.CompileError:
+                cubin = None
+        assert not any((folder / "tmp").iterdir())
+        with assert_raises(ChildProcessError):
+            os.waitpid(-1, os.WNOHANG)
+        return cubin, len((folder / "runs").read_text())
+
+
+def test_a_ptxas_that_is_started_early_leaves_nothing_behind():
+    for count in (1, 3000):
+        body = 'llvm.inline_asm has_side_effects "pmevent 1;", "" : () -> ()\n' * count
+        source = KERNEL.replace("BODY", body)
+        plain = subprocess.check_output(["gmem-opt", "--emit=cubin"], input=source.encode())
+        assert count_ptxas_runs(source) == (plain, 1)
+    unknown = "llvm.func @f()\ngpu.func @k() kernel { llvm.call @f() : () -> ()\ngpu.return }"
+    assert count_ptxas_runs(f"gpu.module @m {{ {unknown} }}")[0] is None
+
+
+def test_a_fork_during_a_compile_does_not_stall_it():
+    source = KERNEL.replace("BODY", "gpu.barrier\n" * 2000)
+    reader, writer = os.pipe()
+    with ThreadPoolExecutor(1) as pool:
+        compiling = pool.submit(build, source)
+        for _ in range(20):
+            if not os.fork():
+                os.close(writer)
+                os.read(reader, 1)
+                os._exit(0)
+            time.sleep(0.005)
+        try:
+            assert compiling.result(timeout=30).startswith(b"\x7fELF")
+        finally:
+            os.close(writer)
 
 
 def test_the_disk_is_full():

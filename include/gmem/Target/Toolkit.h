@@ -9,6 +9,7 @@
 
 #include "mlir/IR/Location.h"
 
+#include <memory>
 #include <string>
 
 namespace mlir::gmem {
@@ -23,6 +24,8 @@ FailureOr<std::string> findLibdevice(Location loc);
 
 /// The path of ptxas, which is found in the same way.
 std::optional<std::string> findPtxas();
+/// The same, with an error at `loc` that says what to install.
+FailureOr<std::string> requirePtxas(Location loc);
 
 /// What one kernel takes of a multiprocessor.
 struct KernelResources {
@@ -48,6 +51,21 @@ size_t countParameters(StringRef cubin, StringRef kernel);
 /// Runs ptxas for the target that `ptx` names. `options` are further arguments,
 /// as a shell would split them.
 FailureOr<Cubin> assemble(StringRef ptx, Location loc, StringRef options = {});
+
+/// Does the same sooner, by starting ptxas while its PTX is still being made.
+class EarlyAssembler {
+public:
+  /// `target` and `hasLines` are a guess at the PTX. A wrong one costs time.
+  EarlyAssembler(StringRef target, bool hasLines, StringRef options);
+  ~EarlyAssembler();
+
+  FailureOr<Cubin> assemble(StringRef ptx, Location loc);
+
+private:
+  struct Waiting;
+  std::string options;
+  std::unique_ptr<Waiting> waiting;
+};
 
 /// A user's PTX, with a comment by which `assemble` reports its faults at
 /// `loc`.
