@@ -112,7 +112,7 @@ def _rewrite(node: Any, bound: set[str]) -> Any:
             new.args += [ast.Constant(type(op).__name__), _later(right)]
     else:
         new = _rewrite_parts(node, bound)
-    return ast.fix_missing_locations(ast.copy_location(new, node))
+    return ast.copy_location(new, node)
 
 
 def _rewrite_parts(node: ast.AST, bound: set[str]) -> ast.AST:
