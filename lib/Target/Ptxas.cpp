@@ -159,8 +159,15 @@ void Run::start(StringRef ptxas, StringRef target, bool hasLines,
   SmallVector<const char *> more;
   llvm::cl::TokenizeGNUCommandLine(options, saver, more);
   llvm::append_range(arguments, more);
+  // Huge pages spare ptxas most of its page faults.
+  SmallVector<StringRef, 0> environment;
+  if (!getenv("GLIBC_TUNABLES"))
+    environment.push_back(
+        "GLIBC_TUNABLES=glibc.malloc.hugetlb=1:glibc.malloc.top_pad=16777216");
+  for (char **entry = environ; entry && *entry; ++entry)
+    environment.push_back(*entry);
   process =
-      sys::ExecuteNoWait(ptxas, arguments, std::nullopt,
+      sys::ExecuteNoWait(ptxas, arguments, environment,
                          {standardInput, log.str(), log.str()}, 0, &problem);
 }
 
