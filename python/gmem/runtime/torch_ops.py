@@ -7,6 +7,7 @@ runs this module's code, apart from the functions that it takes for constants.
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -42,7 +43,8 @@ def _run(
     values = [next(lists[place]) if place in lists else value for place, value in places]
     rest = iter(sizes)
     shape = [tuple(itertools.islice(rest, rank)) for rank in ranks]
-    with torch.no_grad():
+    # A compiled graph mostly runs without gradients already.
+    with torch.no_grad() if torch.is_grad_enabled() else contextlib.nullcontext():
         function.run_traced(tuple(n[0] if len(n) == 1 else n for n in shape), values)
 
 
