@@ -49,5 +49,5 @@ if shutil.which("ncu"):
     said = run_ncu(*options, "--kernel-name=add_seven", "-o", report, sys.executable, __file__)
     # Only some users may read a GPU's counters.
     if "ERR_NVGPUCTRPERM" not in said:
-        page = run_ncu("--import", report, "--page=source", "--print-source=cuda,sass")
+        page = run_ncu("--import", report, "--page=source", "--print-source=cuda,sass", "--csv")
         assert "y[gmem.thread_id()] += 7" in page, said + page
