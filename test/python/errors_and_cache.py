@@ -172,3 +172,9 @@ SCALE = 4
 with ProcessPoolExecutor(4, multiprocessing.get_context("fork")) as pool:
     assert sum(pool.map(race, range(8))) >= 1
 assert race(None) == 0 and all(entry.is_file() for entry in cache.iterdir())
+
+make = mock.Mock(return_value=b"code")
+for tuning in ("one", "other", "one"):
+    with mock.patch.dict(os.environ, GMEM_TUNING=tuning):
+        assert gmem.cache.keep("source", "options", make) == b"code"
+assert make.call_count == 2

@@ -1,8 +1,8 @@
 """Keeps compiled kernels on disk.
 
 The key is the MLIR text, which has all helpers and constants in it, the options,
-and the identity of the compiler and of ptxas. An entry starts with the SHA-256 of
-its key and contents, and appears under its name only once it is whole.
+`GMEM_TUNING`, and the identity of the compiler and of ptxas. An entry starts with the
+SHA-256 of its key and contents, and appears under its name only once it is whole.
 """
 
 from __future__ import annotations
@@ -49,7 +49,8 @@ def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLa
 def keep(source: str, options: str, make: Callable[[], bytes]) -> bytes:
     """What `make` gives, or gave. A cache that cannot be written only costs time."""
     tools = [_identify(path) for path in (library.PATH, library.load().gmemFindPtxas())]
-    identity = (source, options, library.load().gmemGetVersion(), tools)
+    tuning = os.environ.get("GMEM_TUNING")
+    identity = (source, options, library.load().gmemGetVersion(), tools, tuning)
     key = hashlib.sha256(repr(identity).encode())
     path = directory() / key.hexdigest()
 
