@@ -22,14 +22,18 @@
 using namespace mlir;
 using namespace mlir::gmem;
 
+static bool hasWordsOfBytes(Type type) {
+  auto vector = dyn_cast<VectorType>(type);
+  return vector && !vector.isScalable() &&
+         vector.getElementType().isInteger(8) && vector.getNumElements() >= 4;
+}
+
 /// LLVM would unpack the bytes and pack them again. This adds the low seven
 /// bits of four bytes in one word, where no carry can cross into the next byte,
 /// and then computes the top bits by an exclusive or.
 template <typename Op>
 static LogicalResult packByteSum(Op op, PatternRewriter &rewriter) {
-  auto type = dyn_cast<VectorType>(op.getType());
-  if (!type || type.isScalable() || !type.getElementType().isInteger(8) ||
-      type.getNumElements() < 4)
+  if (!hasWordsOfBytes(op.getType()))
     return failure();
   ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
   gmem::Words sum = gmem::Words::pack(builder, op.getLhs());
@@ -41,7 +45,23 @@ static LogicalResult packByteSum(Op op, PatternRewriter &rewriter) {
     else
       a = ((a | ~kLow) - (b & kLow)) ^ ((a ^ ~b) & ~kLow);
   }
-  rewriter.replaceOp(op, sum.unpack(type));
+  rewriter.replaceOp(op, sum.unpack(op.getType()));
+  return success();
+}
+
+/// A bf16 is the high half of an f32. LLVM would move the second of a pair to
+/// the low half of a register, and back.
+static LogicalResult widenPairs(arith::ExtFOp op, PatternRewriter &rewriter) {
+  auto type = dyn_cast<VectorType>(op.getIn().getType());
+  if (!type || type.isScalable() || type.getRank() != 1 ||
+      !type.getElementType().isBF16() || type.getNumElements() % 2 ||
+      !getElementTypeOrSelf(op.getType()).isF32())
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Words wide{{}, static_cast<unsigned>(4 * type.getNumElements())};
+  for (Int pair : Words::pack(builder, op.getIn()).registers)
+    wide.registers.append({pair << 16, pair & -0x10000});
+  rewriter.replaceOp(op, wide.unpack(op.getType()));
   return success();
 }
 
@@ -91,6 +111,32 @@ static LogicalResult packDotProduct(vector::ReductionOp op,
 static Int permuteBytes(Int low, Int high, int picks) {
   return callIntrinsic(low.getBuilder(), emulator::kPermuteBytes, low.getType(),
                        {low.get(), high.get(), low.like(picks).get()});
+}
+
+/// A dot product with all bytes but one masked off gives that one's product.
+static LogicalResult packByteProduct(arith::MulIOp op,
+                                     PatternRewriter &rewriter) {
+  if (!hasWordsOfBytes(op.getType()))
+    return failure();
+  ImplicitLocOpBuilder builder(op.getLoc(), rewriter);
+  Words product = Words::pack(builder, op.getLhs());
+  Words other = Words::pack(builder, op.getRhs());
+  for (auto [a, b] : llvm::zip(product.registers, other.registers)) {
+    auto multiply = [&, a = a, b = b](int byte) {
+      return Int(builder,
+                 callIntrinsic(builder, emulator::kDotBytes + ".u.u",
+                               a.getType(),
+                               {(a & (int64_t{0xff} << 8 * byte)).get(),
+                                b.get(), a.like(0).get()}));
+    };
+    Int low = a * b;
+    low = permuteBytes(low, multiply(1), 0x40);
+    Int high = multiply(2);
+    high = permuteBytes(high, multiply(3), 0x40);
+    a = permuteBytes(low, high, 0x5410);
+  }
+  rewriter.replaceOp(op, product.unpack(op.getType()));
+  return success();
 }
 
 /// Converts 4-bit fields to floats with no conversion instruction. A field is
@@ -168,6 +214,8 @@ static LogicalResult expandPhilox(PhiloxOp op, PatternRewriter &rewriter) {
 void gmem::populatePackedPatterns(RewritePatternSet &patterns) {
   patterns.add(packByteSum<arith::AddIOp>)
       .add(packByteSum<arith::SubIOp>)
+      .add(packByteProduct)
+      .add(widenPairs)
       .add(packDotProduct)
       .add(unpackFields<arith::SIToFPOp>)
       .add(unpackFields<arith::UIToFPOp>)

@@ -38,7 +38,7 @@ for op, model in (("shli", np.left_shift), ("shrui", np.right_shift)):
     )
 narrow = random_bits(rng, "i8", 7 * 1024)
 program.expect("extui", apply("arith.extui %a : {S} to {T}", "i8", narrow, "i32", "u4"), narrow)
-for op, model in (("addi", np.add), ("subi", np.subtract)):
+for op, model in (("addi", np.add), ("subi", np.subtract), ("muli", np.multiply)):
     program.expect(
         op,
         apply(f"arith.{op} %a, %b2 : {{S}}", "i8", narrow, "i8", "u1", 7),

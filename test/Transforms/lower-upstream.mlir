@@ -77,6 +77,23 @@ gpu.module @m {
     return %a, %b : vector<4xi8>, vector<2xi8>
   }
 
+  // CHECK-LABEL: @four_bytes_multiply_in_a_word
+  // CHECK: arith.muli {{.*}} : i32
+  // CHECK-COUNT-3: llvm.nvvm.idp4a.u.u
+  func.func @four_bytes_multiply_in_a_word(%a: vector<4xi8>, %b: vector<4xi8>) -> vector<4xi8> {
+    %product = arith.muli %a, %b : vector<4xi8>
+    return %product : vector<4xi8>
+  }
+
+  // CHECK-LABEL: @a_pair_of_bf16_widens_in_its_word
+  // CHECK-NOT: arith.extf
+  // CHECK: arith.shli {{.*}} : i32
+  // CHECK: arith.andi {{.*}} : i32
+  func.func @a_pair_of_bf16_widens_in_its_word(%pair: vector<2xbf16>) -> vector<2xf32> {
+    %wide = arith.extf %pair : vector<2xbf16> to vector<2xf32>
+    return %wide : vector<2xf32>
+  }
+
   // CHECK-LABEL: @op_of_two_results_is_flattened
   // CHECK: arith.mului_extended {{.*}} : vector<4xi32>
   func.func @op_of_two_results_is_flattened(%x: vector<2x2xi32>) -> vector<2x2xi32> {
