@@ -10,19 +10,15 @@
 //
 //   - a vector of 2 elements;
 //   - up to three vectors of 4 halves, if the threads meet at a barrier;
-//   - a thread's only vectors of 4, if the rows are known to be misaligned and
-//   it
-//     stores halves;
 //   - what is left for the original of a fast path.
 //
 //===----------------------------------------------------------------------===//
 
 #include "NarrowAccesses.h"
 
-#include "gmem/Analysis/Overlap.h"
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Interfaces/LoopLikeInterface.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
@@ -33,16 +29,6 @@ static bool isRaisedWithCount(AccessOpInterface op) {
 
 static void mark(Operation *op) {
   op->setAttr(GMemDialect::kNarrowAttrName, UnitAttr::get(op->getContext()));
-}
-
-/// Whether the type of its memref shows that most rows of `op` are misaligned.
-static bool hasOddRows(AccessOpInterface op) {
-  SmallVector<int64_t> strides;
-  int64_t offset = 0;
-  auto type = dyn_cast<MemRefType>(getOwner(op.getBase()).getType());
-  return type && type.getRank() > 1 &&
-         succeeded(type.getStridesAndOffset(strides, offset)) &&
-         ShapedType::isStatic(strides.end()[-2]) && strides.end()[-2] % 2;
 }
 
 NarrowMarker::NarrowMarker(Operation *function) : function(function) {
@@ -56,18 +42,11 @@ bool NarrowMarker::areAllShort(Block &block) const {
   constexpr int64_t kFewAccesses = 3;
   constexpr int64_t kFewElements = 4;
   auto accesses = llvm::to_vector(block.getOps<AccessOpInterface>());
-  if (accesses.size() > kFewAccesses)
-    return false;
-  bool isRepeated =
-      block.getParentOp()->getParentOfType<LoopLikeOpInterface>() ||
-      isa<LoopLikeOpInterface>(block.getParentOp());
-  return llvm::all_of(accesses, [&](AccessOpInterface op) {
-    bool hasHalves = op.getElementBytes() <= 2;
-    return op.getLength() <= kFewElements &&
-           (threadsMeet
-                ? hasHalves || op.getLength() == 1
-                : !isRepeated && hasOddRows(op) && (hasHalves || op.isRead()));
-  });
+  return threadsMeet && accesses.size() <= kFewAccesses &&
+         llvm::all_of(accesses, [&](AccessOpInterface op) {
+           return op.getLength() <= kFewElements &&
+                  (op.getElementBytes() <= 2 || op.getLength() == 1);
+         });
 }
 
 void NarrowMarker::markShort() const {

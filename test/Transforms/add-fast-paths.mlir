@@ -71,13 +71,6 @@ gpu.module @m {
     gpu.return
   }
 
-  // CHECK-LABEL: @four_halves_stay_narrow_on_odd_rows
-  // CHECK-NEXT: gmem.store {{.*}} {gmem.narrow, gmem.raised}
-  gpu.func @four_halves_stay_narrow_on_odd_rows(%x: memref<?x99xf16>, %n: index, %v: vector<4xf16>) kernel {
-    gmem.store %v, %x[%n, %n] valid %n {gmem.raised} : memref<?x99xf16>, vector<4xf16>
-    gpu.return
-  }
-
   // CHECK-LABEL: @own_ops_and_pairs_keep_their_guards
   // CHECK-NOT: scf.if
   // CHECK: gpu.return

@@ -12,6 +12,13 @@ func.func @halves_share_their_chunks(%x: memref<?xf16>, %i: index, %v: vector<8x
   return
 }
 
+// CHECK-LABEL: @so_do_four_halves
+// CHECK: gmem.st 8 {{.*}} {gmem.joint}
+func.func @so_do_four_halves(%x: memref<?xf16>, %i: index, %v: vector<4xf16>) {
+  gmem.store %v, %x[%i] {gmem.raised} : memref<?xf16>, vector<4xf16>
+  return
+}
+
 // CHECK-LABEL: @three_pieces_need_no_neighbour
 // CHECK-NOT: warp.
 // CHECK: gmem.store %arg2, %arg0[%arg1] {gmem.raised, proven = #gmem.congruence<4 mod 8>}

@@ -19,9 +19,8 @@
 // that happen to be there compare their addresses, and a lane without a
 // neighbour stores its head or its tail narrowly.
 //
-// Up to three instructions a lane are quicker than the shuffles. So 16 bytes at
-// a multiple of 4 stay with their lane, as 4 + 8 + 4, and likewise 8 and 4
-// bytes.
+// 16 bytes at a multiple of 4 stay with their lane, as 4 + 8 + 4, which is
+// quicker than the shuffles. So do shorter values that take two instructions.
 //
 //===----------------------------------------------------------------------===//
 
@@ -210,7 +209,7 @@ static void realign(gmem::StoreOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Address address = gmem::AddressBuilder(builder).getRuns(access).front();
 
-  unsigned enough = size == chunk ? chunk / 4 : chunk / 2;
+  unsigned enough = size == kChunkBytes ? chunk / 4 : chunk / 2;
   auto step = op->getAttrOfType<IntegerAttr>(GMemDialect::kLaneStepAttrName);
   if (known.getAlignment() < enough) {
     if (step && step.getValue() != static_cast<uint64_t>(access.getLength()))
