@@ -7,6 +7,7 @@ gmem_add_library(GMemTarget
   Nesting.cpp
   Ptxas.cpp
   Toolkit.cpp
+  Tuning.cpp
   Workarounds/Globals.cpp
   Workarounds/Instructions.cpp
   Workarounds/NarrowStores.cpp

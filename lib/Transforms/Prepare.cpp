@@ -24,6 +24,7 @@
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/Limits.h"
 #include "gmem/Target/Nesting.h"
+#include "gmem/Target/Tuning.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/DLTI/DLTI.h"
@@ -253,6 +254,10 @@ struct PreparePass : gmem::impl::GMemPreparePassBase<PreparePass> {
     ModuleOp module = getOperation();
     if (failed(checkNesting(module)))
       return signalPassFailure();
+    if (llvm::Error error = gmem::Tuning::fromEnvironment().takeError()) {
+      emitError(module.getLoc(), llvm::toString(std::move(error)));
+      return signalPassFailure();
+    }
     nameLaunches(module);
     OpPassManager outline(ModuleOp::getOperationName());
     outline.addPass(createGpuLaunchSinkIndexComputationsPass());
