@@ -44,6 +44,13 @@ func.func @prefetch_names_a_level_or_a_priority(%a: i64, %p: i1) {
   return
 }
 
+// CHECK-LABEL: @one_lane_prefetches_a_sector
+// CHECK: elect.sync {{.*}} and.pred p, p, $1; add.s64 at, $0, 32; {{.*}} @p cp.async.bulk.prefetch.L2.global [at], 16;
+func.func @one_lane_prefetches_a_sector(%a: i64, %p: i1) {
+  gmem.pf L2 %a[32] if %p {gmem.sector}
+  return
+}
+
 // CHECK-LABEL: @policy_has_no_side_effects
 // CHECK: llvm.inline_asm "createpolicy.fractional.L2::evict_last.L2::evict_first.b64 $0, 0f3E800000;", "=l"
 func.func @policy_has_no_side_effects() {

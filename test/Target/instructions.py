@@ -143,7 +143,7 @@ def test_tiles_are_all_loaded_before_the_first_shuffle():
         %v = warp.load blocked %i8s[%n] : vector<7xi8>
         %s = arith.addi %m, %v : vector<7xi8>
         warp.store blocked %s, %i8s[%n] valid %at : vector<7xi8>""")
-    assert text.index("prefetch.global.L2") < text.rindex("ld.global") < text.index("shfl.sync")
+    assert text.index("prefetch.L2.global") < text.rindex("ld.global") < text.index("shfl.sync")
     assert "2139062143" in text  # The bytes are added four at a time.
 
 

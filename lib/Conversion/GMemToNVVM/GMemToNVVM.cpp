@@ -21,6 +21,7 @@
 #include "gmem/Target/Chip.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Transforms/WalkPatternRewriteDriver.h"
+#include "llvm/Support/FormatVariadic.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_CONVERTGMEMTONVVMPASS
@@ -79,7 +80,33 @@ static LogicalResult convertStore(StOp op, PatternRewriter &rewriter) {
   return success();
 }
 
+/// Replaces `op` by several instructions, which take its operands as $0 and on.
+static LogicalResult replaceWithPtx(Operation *op, StringRef text,
+                                    StringRef constraints,
+                                    PatternRewriter &rewriter) {
+  auto ptx = LLVM::InlineAsmOp::create(
+      rewriter, op->getLoc(), TypeRange(), op->getOperands(), text,
+      (constraints + ",~{memory}").str(), /*has_side_effects=*/true,
+      /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
+  rewriter.replaceOp(op, ptx);
+  return success();
+}
+
+/// A bulk prefetch takes its address from a uniform register. Unless one lane
+/// is elected, ptxas builds a loop over the lanes.
+static LogicalResult convertSectorPrefetch(PfOp op, PatternRewriter &rewriter) {
+  std::string text = llvm::formatv(
+      "{{ .reg .pred p; .reg .b32 lanes; .reg .b64 at; activemask.b32 lanes; "
+      "elect.sync _|p, lanes; {0}add.s64 at, $0, {1}; and.b64 at, at, -16; "
+      "@p cp.async.bulk.prefetch.L2.global [at], 16; }",
+      op.getCondition() ? "and.pred p, p, $1; " : "",
+      static_cast<int32_t>(op.getOffset()));
+  return replaceWithPtx(op, text, op.getCondition() ? "l,b" : "l", rewriter);
+}
+
 static LogicalResult convertPrefetch(PfOp op, PatternRewriter &rewriter) {
+  if (op->hasAttr(GMemDialect::kSectorAttrName))
+    return convertSectorPrefetch(op, rewriter);
   PtxBuilder ptx("prefetch.global", {});
   ptx.qualify(op.getL2() ? "L2::" + stringifyEnum(*op.getL2()).str()
                          : stringifyEnum(op.getLevel()).str())
@@ -112,18 +139,6 @@ static LogicalResult convertCvt(CvtOp op, PatternRewriter &rewriter) {
   if (bits < 32)
     result = LLVM::TruncOp::create(rewriter, op.getLoc(), op.getType(), result);
   rewriter.replaceOp(op, result);
-  return success();
-}
-
-/// Replaces `op` by several instructions, which take its operands as $0 and on.
-static LogicalResult replaceWithPtx(Operation *op, StringRef text,
-                                    StringRef constraints,
-                                    PatternRewriter &rewriter) {
-  auto ptx = LLVM::InlineAsmOp::create(
-      rewriter, op->getLoc(), TypeRange(), op->getOperands(), text,
-      (constraints + ",~{memory}").str(), /*has_side_effects=*/true,
-      /*is_align_stack=*/false, LLVM::TailCallKind::None, nullptr, nullptr);
-  rewriter.replaceOp(op, ptx);
   return success();
 }
 
@@ -216,7 +231,8 @@ static SmallVector<Feature> getFeatures(Operation *op) {
       features.push_back(*feature);
   if (isa<PolicyOp>(op) || (isa<PfOp>(op) && cast<PfOp>(op).getL2()))
     return {Feature::L2Policy};
-  if (isa<BulkCopyOp, BulkWaitOp>(op))
+  if (isa<BulkCopyOp, BulkWaitOp>(op) ||
+      op->hasAttr(GMemDialect::kSectorAttrName))
     return {Feature::BulkCopy};
   if (isa<MailboxOp, SendOp, ReceiveOp>(op))
     return {Feature::Mailbox};

@@ -139,7 +139,7 @@ gpu.module @m {
   }
 
   // CHECK-LABEL: @a_ragged_store_prefetches_before_the_loads
-  // CHECK: gmem.prefetch L2 %arg1
+  // CHECK: gmem.prefetch L2 %arg1{{.*}} {gmem.sector}
   // CHECK-NOT: gmem.prefetch
   // CHECK: warp.load
   func.func @a_ragged_store_prefetches_before_the_loads(%x: memref<?xf32>, %y: memref<?xf32>, %i: index, %n: index) {

@@ -116,9 +116,11 @@ void gmem::emitPrefetch(ImplicitLocOpBuilder &builder, PrefetchOp op,
     if (predicate.isFalse())
       return;
     auto to = [&](CacheLevel level, PriorityAttr priority) {
-      PfOp::create(builder, at.base.get(), at.offset,
-                   predicate.isTrue() ? Value() : predicate.get(), level,
-                   priority);
+      auto instruction = PfOp::create(
+          builder, at.base.get(), at.offset,
+          predicate.isTrue() ? Value() : predicate.get(), level, priority);
+      if (Attribute sector = op->getAttr(GMemDialect::kSectorAttrName))
+        instruction->setAttr(GMemDialect::kSectorAttrName, sector);
     };
     if (op.getL2() || op.getLevel() == CacheLevel::L2)
       to(CacheLevel::L2, op.getL2Attr());

@@ -12,12 +12,16 @@
 //   stored        xxxxxxxx xxxxxxxx xxx
 //   prefetched                        ^       the last element, so in bounds
 //
+// The usual prefetch reads a whole line of four sectors. A bulk prefetch reads
+// only the one, so it is used where the chip has it.
+//
 //===----------------------------------------------------------------------===//
 
 #include "Tile.h"
-#include "gmem/Target/Chip.h"
 
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "gmem/Target/Chip.h"
+#include "gmem/Target/Tuning.h"
 
 using namespace mlir;
 using namespace mlir::warp;
@@ -26,9 +30,9 @@ void warp::prefetchLastSector(StoreOp op) {
   TilePlan plan = TilePlan::getRecorded(op);
   constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
   if (!op.getValid() || isSharedByBlock(op) || gmem::isShared(op) ||
-      op.getMask() || op.getOrder() || op.getStrategy() ||
-      op.getIndices().empty() || op.getTileLayout().getRotated() ||
-      plan.getLaneBytes() * plan.width < 2 * kSectorBytes)
+      op.getMask() || op.getOrder() || op.getIndices().empty() ||
+      op.getTileLayout().getRotated() ||
+      plan.getLaneBytes() * plan.width < gmem::Tuning::get().tilePrefetchBytes)
     return;
 
   // Go back as far as the address and the guards are known.
@@ -58,7 +62,12 @@ void warp::prefetchLastSector(StoreOp op) {
                  ((tile.count * plan.elementBytes) % kSectorBytes != 0);
   SmallVector<Value> indices = op.getIndices();
   indices.back() = Int(builder, indices.back()) + (tile.count - 1).toIndex();
-  gmem::PrefetchOp::create(builder, gmem::CacheLevel::L2,
-                           op.getBase().getType().getElementType(),
-                           op.getBase(), indices, gmem::Guards{isWanted});
+  auto prefetch = gmem::PrefetchOp::create(
+      builder, gmem::CacheLevel::L2, op.getBase().getType().getElementType(),
+      op.getBase(), indices, gmem::Guards{isWanted});
+  FailureOr<gmem::Chip> chip = gmem::Chip::of(op);
+  if (plan.width == kWarpSize && succeeded(chip) &&
+      chip->has(gmem::Feature::BulkCopy))
+    prefetch->setAttr(gmem::GMemDialect::kSectorAttrName,
+                      builder.getUnitAttr());
 }

@@ -51,6 +51,9 @@ def GMem_Dialect : Dialect {
     static constexpr ::llvm::StringLiteral kUniformAttrName = "gmem.uniform";
     /// Marks a `gmem.st` whose first bytes are those of the lane before.
     static constexpr ::llvm::StringLiteral kJointAttrName = "gmem.joint";
+    /// Marks a prefetch to L2 that wants one sector and not its whole line. All
+    /// lanes of a warp give it the same address and condition.
+    static constexpr ::llvm::StringLiteral kSectorAttrName = "gmem.sector";
     /// Marks a kernel whose f64 arithmetic may be done in f32; see
     /// `-gmem-narrow-floats`.
     static constexpr ::llvm::StringLiteral kNarrowFloatsAttrName =
