@@ -1,4 +1,5 @@
 // RUN: gmem-opt %s --warp-plan | FileCheck %s
+// RUN: env GMEM_TUNING=tile_odd_load_bytes=14 gmem-opt %s --warp-plan | FileCheck %s --check-prefix=TUNED
 // A second run changes nothing.
 // RUN: gmem-opt %s --warp-plan --warp-plan | FileCheck %s
 // RUN: gmem-opt %s --warp-plan --remarks-filter=warp -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
@@ -87,14 +88,22 @@ gpu.module @m {
 
   // CHECK-LABEL: @only_long_lanes_are_transposed
   // CHECK: strategy = transpose>{{.*}} vector<7xi16>
+  // CHECK: strategy = transpose>{{.*}} vector<3xi16>
   // CHECK: strategy = shuffle>{{.*}} vector<3xi16>
-  // CHECK: strategy = shuffle>{{.*}} vector<37xi16>
-  gpu.func @only_long_lanes_are_transposed(%x: memref<?xi16>, %i: index) kernel
+  // CHECK: strategy = shuffle>{{.*}} vector<37xi32>
+  // CHECK: strategy = shuffle>{{.*}} vector<7xi16>
+  // CHECK: strategy = transpose>{{.*}} vector<7xi16>
+  // TUNED-LABEL: @only_long_lanes_are_transposed
+  // TUNED: strategy = shuffle>{{.*}} vector<7xi16>
+  gpu.func @only_long_lanes_are_transposed(%x: memref<?xi16>, %y: memref<?xi32>, %i: index) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     %a = warp.load blocked %x[%i] : memref<?xi16>, vector<7xi16>
     %b = warp.load blocked %x[%i] : memref<?xi16>, vector<3xi16>
-    // This one would take over 72 bytes a thread.
-    %c = warp.load blocked %x[%i] : memref<?xi16>, vector<37xi16>
+    %c = warp.load blocked %x[%i] valid %i : memref<?xi16>, vector<3xi16>
+    // This one would take over 144 bytes a thread.
+    %d = warp.load blocked %y[%i] : memref<?xi32>, vector<37xi32>
+    warp.store blocked %a, %x[%i] : memref<?xi16>, vector<7xi16>
+    warp.store blocked %a, %x[%i] valid %i : memref<?xi16>, vector<7xi16>
     gpu.return
   }
 

@@ -27,6 +27,7 @@
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
 #include "gmem/Target/Chip.h"
+#include "gmem/Target/Tuning.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/IR/Remarks.h"
 
@@ -42,8 +43,6 @@ using namespace mlir::warp;
 /// the block's size is unknown, or if the kernel's own buffers might then not
 /// fit.
 static unsigned getScratchBudget(FunctionOpInterface function) {
-  // With more, fewer threads would fit in a multiprocessor.
-  constexpr unsigned kMostPerThread = 72;
   // What rounding, and the alignment of other buffers, may add.
   constexpr unsigned kSlackPerThread = 16;
   constexpr uint64_t kLimit = gmem::Chip::kMaxStaticSharedBytes;
@@ -53,7 +52,8 @@ static unsigned getScratchBudget(FunctionOpInterface function) {
   uint64_t used = gmem::SharedMemoryUse(function).totalBytes.value_or(kLimit);
   uint64_t room =
       (kLimit - std::min(used, kLimit)) / llvm::alignTo(*threads, kWarpSize);
-  return std::clamp<int64_t>(room - kSlackPerThread, 0, kMostPerThread);
+  return std::clamp<int64_t>(room - kSlackPerThread, 0,
+                             gmem::Tuning::get().tileScratchBytes);
 }
 
 static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget) {

@@ -25,13 +25,16 @@
 #include "gmem/Dialect/GMem/Transforms/AtomicPlan.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 #include "gmem/Support/Assert.h"
+#include "gmem/Target/Tuning.h"
 
 using namespace mlir;
 using namespace mlir::warp;
 
 /// Picks the strategy of a blocked tile that leaves the choice open.
-static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
+static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
                          unsigned scratchPerThread) {
+  const gmem::Tuning tuning = gmem::Tuning::get();
+  bool isLoad = op.isRead(), mayTest = !op.getAlignment();
   unsigned bytes = tile.getLaneBytes();
   gmem::Congruence lanes = tile.address.afterStrides(bytes);
   auto countPasses = [&](uint64_t alignment) {
@@ -43,9 +46,14 @@ static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
       mayTest && lanes.residue == 0 ? countPasses(kChunkBytes) : sure;
 
   // Shuffles need rows of selects that grow with a lane's words. A transpose
-  // needs none, but costs more than they do for two words or fewer.
+  // needs none, but costs more than they do for few words.
+  unsigned mostShuffled = isLoad ? tuning.tileLoadBytes : tuning.tileStoreBytes;
+  if (op.getValid() && !isLoad)
+    mostShuffled = tuning.tileGuardedBytes;
+  if (!op.getValid() && isLoad && !llvm::isPowerOf2_32(bytes))
+    mostShuffled = tuning.tileOddLoadBytes;
   tile.strategy = Strategy::Transpose;
-  if (bytes <= kChunkBytes / 2 ||
+  if (bytes <= mostShuffled ||
       tile.getScratchBytes() > scratchPerThread * tile.width)
     tile.strategy = Strategy::Shuffle;
 
@@ -55,6 +63,7 @@ static void pickStrategy(TilePlan &tile, bool isLoad, bool mayTest,
                                 best < bytes / tile.elementBytes);
   // A misaligned vector load shifts each word that narrow elements are part of.
   bool loadsCheaply = tile.width < kWarpSize || tile.elementBytes >= 4 ||
+                      bytes <= tuning.tileOwnLoadBytes ||
                       (tile.elementBytes == 2 && bytes >= kChunkBytes);
   if (sure == 1 || (isAsGood && (sure == best || (isLoad && loadsCheaply))))
     tile.strategy = Strategy::Vectorized;
@@ -143,8 +152,7 @@ static TilePlan plan(Op op, unsigned scratchPerThread) {
   else if (gmem::isShared(op))
     tile.strategy = pickSharedStrategy(tile);
   else
-    pickStrategy(tile, std::is_same_v<Op, LoadOp>, !op.getAlignment(),
-                 scratchPerThread);
+    pickStrategy(tile, op, scratchPerThread);
   return tile;
 }
 
