@@ -66,6 +66,8 @@ gpu.module @two_in_a_loop_protect_each_other {
 // CHECK-LABEL: @cluster_meets_once_and_needs_no_fence
 // CHECK-COUNT-2: gmem.mailbox
 // CHECK: nvvm.cluster.arrive.relaxed
+// CHECK: warp.reduce
+// CHECK: nvvm.cluster.wait
 // CHECK: gmem.send
 // CHECK: gmem.receive
 // CHECK-NOT: nvvm.cluster.arrive

@@ -28,7 +28,7 @@
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
 #include "gmem/Support/Addresses.h"
-#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
+#include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
 using namespace mlir::warp;
@@ -159,6 +159,21 @@ Value GroupReduction::orIdentity(const Partial &partial) {
                               combiner.getIdentity(builder, type));
 }
 
+/// Whether every thread comes to `op`, and uses its cluster's barrier no
+/// sooner.
+static bool isFirstToMeet(Operation *op) {
+  return isa<FunctionOpInterface>(op->getParentOp()) &&
+         !op->getBlock()
+              ->walk(op->getBlock()->begin(), op->getIterator(),
+                     [](Operation *earlier) {
+                       return WalkResult(failure(
+                           isa<NVVM::ClusterArriveOp,
+                               NVVM::ClusterArriveRelaxedOp, NVVM::InlinePtxOp,
+                               LLVM::InlineAsmOp, CallOpInterface>(earlier)));
+                     })
+              .wasInterrupted();
+}
+
 void GroupReduction::syncBlock(bool exchanges) {
   // The other blocks must be done with the last run of the op. If there is
   // none, they need only have started.
@@ -166,8 +181,16 @@ void GroupReduction::syncBlock(bool exchanges) {
     return cluster->sync();
   if (exchanges)
     block.sync();
-  if (cluster && splitter.metCluster.insert(op->getBlock()).second)
-    cluster->meet();
+  if (!cluster || !splitter.metCluster.insert(op->getBlock()).second)
+    return;
+  // A block that says at once that it has started keeps no other waiting.
+  if (OpBuilder::InsertionGuard guard(builder); isFirstToMeet(op)) {
+    builder.setInsertionPointToStart(op->getBlock());
+    cluster->arrive();
+  } else {
+    cluster->arrive();
+  }
+  cluster->wait();
 }
 
 Value GroupReduction::mail(ArrayRef<Int> words) {

@@ -44,8 +44,11 @@ void ThreadCluster::sync() const {
   NVVM::ClusterWaitOp::create(builder, UnitAttr());
 }
 
-void ThreadCluster::meet() const {
+void ThreadCluster::arrive() const {
   NVVM::ClusterArriveRelaxedOp::create(builder, UnitAttr());
+}
+
+void ThreadCluster::wait() const {
   NVVM::ClusterWaitOp::create(builder, UnitAttr());
 }
 

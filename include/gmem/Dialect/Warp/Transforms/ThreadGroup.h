@@ -72,9 +72,10 @@ public:
   void sync() const override;
   gmem::Int getFirstThread() const override { return rank.like(0); }
 
-  /// Waits for all members, and orders no memory, which spares a fence for the
-  /// whole GPU.
-  void meet() const;
+  /// The two halves of a sync that orders no memory, which spares a fence for
+  /// the whole GPU.
+  void arrive() const;
+  void wait() const;
 
   /// Stores an i32 to an element of a shared memref, in the cluster's `block`.
   void writeTo(gmem::Int block, Value memref, gmem::Int position,
