@@ -261,6 +261,17 @@ def test_approximations_can_be_forbidden():
     assert "fma" in exact and "fma" not in fast
 
 
+def test_a_mapping_can_be_forced():
+    x, passes = draw(3, 700), "#warp.mapping<passes, threads = 64, lanes = 64, items = 4>"
+    forced = gmem.rows(shifted.__wrapped__, mapping=passes)
+    assert forced.mapping(x) == passes != shifted.mapping(x)
+    assert_array_equal(forced(x), x - x.max(-1, keepdims=True))
+    with assert_raises_regex(gmem.CompileError, r"row_calls.py:\d+.*does not fit in its items"):
+        gmem.rows(shifted.__wrapped__, mapping=passes.replace("passes", "registers"))(x)
+    with assert_raises_regex(ValueError, "mapping is a #warp.mapping"):
+        gmem.rows(shifted.__wrapped__, mapping="passes")
+
+
 def test_inspection():
     x = draw(200, 33)
     assert shifted.mapping(x).startswith("#warp.mapping<staged")
