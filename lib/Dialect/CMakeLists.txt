@@ -55,6 +55,7 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/RowBuilder.cpp
   Warp/Transforms/RowFunction.cpp
   Warp/Transforms/RowPlan.cpp
+  Warp/Transforms/RowPrefetch.cpp
   Warp/Transforms/Scratch.cpp
   Warp/Transforms/ShortRows.cpp
   Warp/Transforms/SimplifyRows.cpp

@@ -150,6 +150,7 @@ TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {
         warp::RowCosts costs{{least, most, mostRows}, 2U << random() % 4};
         costs.inputBytes = random() % 9 * 16 / costs.run;
         costs.outputBytes = random() % 9 * 16 / costs.run;
+        costs.commonBytes = random() % 3 * 16 / costs.run;
         costs.liveBytes = random() % 100;
         costs.levels = random() % 4;
         costs.sweeps = 1 + random() % (costs.levels + 1);
@@ -161,6 +162,7 @@ TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {
         ASSERT_TRUE(succeeded(warp::MappingAttr::verify(
             [&] { return emitError(UnknownLoc::get(&context)); },
             mapping.getKind(), mapping.getThreads(), mapping.getLanes(),
-            mapping.getItems(), mapping.getRows(), mapping.getBlocks())));
+            mapping.getItems(), mapping.getRows(), mapping.getBlocks(),
+            mapping.getAhead())));
       }
 }

@@ -1,7 +1,7 @@
 // RUN: gmem-opt %s --split-input-file --warp-expand-rows --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @a_span_is_staged_and_stored_as_a_tile
-// CHECK: warp.stage {{.*}} !warp.staged<1792, f32>
+// CHECK: warp.stage {{.*}} !warp.staged<3584, f32>
 // CHECK: warp.wait
 // CHECK: gpu.barrier
 // CHECK: warp.store rotated
@@ -61,7 +61,7 @@ gpu.module @a_held_row_is_read_once_and_only_its_last_run_is_guarded {
 // CHECK-LABEL: @a_shared_row_is_read_once
 // CHECK: warp.stage
 // CHECK-NOT: gmem.load
-// CHECK: warp.reduce add {{.*}}<threads = 256, blocks = 8>
+// CHECK: warp.reduce add {{.*}}<threads = 128, blocks = 7>
 // CHECK-NOT: gmem.load
 // CHECK: gmem.store
 gpu.module @a_shared_row_is_read_once {
@@ -130,6 +130,43 @@ gpu.module @contiguous_elementwise_rows_are_one_row {
     ^bb0(%v: f32):
       %negated = arith.negf %v : f32
       warp.row_yield %negated : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_later_row_is_prefetched_after_the_loads
+// CHECK: gmem.load
+// CHECK: gmem.prefetch L2 %arg0[{{.*}}] if
+// CHECK-NOT: gmem.load
+// CHECK: warp.reduce
+gpu.module @a_later_row_is_prefetched_after_the_loads {
+  gpu.func @k(%x: memref<?x4096xf32>) kernel {
+    warp.rows ins(%x : memref<?x4096xf32>) outs(%x : memref<?x4096xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_sum_of_products_is_fused_and_prefetches_nothing
+// CHECK-NOT: gmem.prefetch
+// CHECK: math.fma
+// CHECK-NOT: gmem.prefetch
+gpu.module @a_sum_of_products_is_fused_and_prefetches_nothing {
+  gpu.func @k(%x: memref<?x4096xf32>, %y: memref<?xf32>) kernel {
+    warp.rows ins(%x : memref<?x4096xf32>) outs(%y : memref<?xf32>) attributes {approximate} {
+    ^bb0(%v: f32):
+      %square = arith.mulf %v, %v : f32
+      %sum = warp.row_reduce add %square : f32
+      warp.row_yield %sum : f32
     }
     gpu.return
   }

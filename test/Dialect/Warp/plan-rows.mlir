@@ -5,7 +5,7 @@
 // REMARK: plan-rows.mlir:{{.*}} Rows {{.*}}Mapping=staged
 // CHECK-LABEL: @short_rows_are_staged
 // CHECK: known_block_size = array<i32: 128, 1, 1>
-// CHECK: #warp.mapping<staged, threads = 128, lanes = 1, items = 7, rows = 256>
+// CHECK: #warp.mapping<staged, threads = 128, lanes = 1, items = 7, rows = 512,
 gpu.module @short_rows_are_staged {
   gpu.func @k(%x: memref<?x7xf32>) kernel {
     warp.rows ins(%x : memref<?x7xf32>) outs(%x : memref<?x7xf32>) {
@@ -21,7 +21,7 @@ gpu.module @short_rows_are_staged {
 // -----
 
 // CHECK-LABEL: @part_of_a_warp_holds_a_row
-// CHECK: #warp.mapping<registers, threads = 128, lanes = 16, items = 16, rows = 8>
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 16, items = 16, rows = 8,
 gpu.module @part_of_a_warp_holds_a_row {
   gpu.func @k(%x: memref<?x255xf32>) kernel {
     warp.rows ins(%x : memref<?x255xf32>) outs(%x : memref<?x255xf32>) {
@@ -37,7 +37,7 @@ gpu.module @part_of_a_warp_holds_a_row {
 // -----
 
 // CHECK-LABEL: @a_bound_serves_as_the_length
-// CHECK: #warp.mapping<registers, threads = 256, lanes = 256, items = 16>
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 32, ahead = 512>
 gpu.module @a_bound_serves_as_the_length {
   gpu.func @k(%x: memref<?x?xf32>) kernel {
     warp.rows ins(%x : memref<?x?xf32>) outs(%x : memref<?x?xf32>) attributes {max_length = 4096} {
@@ -52,9 +52,25 @@ gpu.module @a_bound_serves_as_the_length {
 
 // -----
 
+// CHECK-LABEL: @a_small_cluster_holds_a_row
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 32, blocks = 5,
+gpu.module @a_small_cluster_holds_a_row {
+  gpu.func @k(%x: memref<?x20001xf32>) kernel {
+    warp.rows ins(%x : memref<?x20001xf32>) outs(%x : memref<?x20001xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @a_cluster_shares_a_long_row
-// CHECK: known_cluster_size = array<i32: 8, 1, 1>
-// CHECK: #warp.mapping<shared, {{.*}}blocks = 8>
+// CHECK: known_cluster_size = array<i32: 7, 1, 1>
+// CHECK: #warp.mapping<shared, {{.*}}blocks = 7,
 gpu.module @a_cluster_shares_a_long_row {
   gpu.func @k(%x: memref<?x50257xf32>) kernel {
     warp.rows ins(%x : memref<?x50257xf32>) outs(%x : memref<?x50257xf32>) {
@@ -71,7 +87,7 @@ gpu.module @a_cluster_shares_a_long_row {
 
 // CHECK-LABEL: @longest_rows_take_dynamic_shared_memory
 // CHECK: #warp.row_launch<{{.*}} shared = 65600>
-// CHECK: #warp.mapping<shared, {{.*}} blocks = 16>
+// CHECK: #warp.mapping<shared, {{.*}} blocks = 16,
 gpu.module @longest_rows_take_dynamic_shared_memory {
   gpu.func @k(%x: memref<?x262144xf32>) kernel {
     warp.rows ins(%x : memref<?x262144xf32>) outs(%x : memref<?x262144xf32>) {
@@ -104,7 +120,7 @@ gpu.module @any_length_takes_passes {
 
 // CHECK-LABEL: @an_old_chip_has_no_cluster
 // CHECK-NOT: known_cluster_size
-// CHECK: #warp.mapping<passes, threads = 512, lanes = 512, items = 16>
+// CHECK: #warp.mapping<passes, threads = 512, lanes = 512, items = 16, ahead
 gpu.module @an_old_chip_has_no_cluster [#nvvm.target<chip = "sm_80">] {
   gpu.func @k(%x: memref<?x50257xf32>) kernel {
     warp.rows ins(%x : memref<?x50257xf32>) outs(%x : memref<?x50257xf32>) {
@@ -120,7 +136,7 @@ gpu.module @an_old_chip_has_no_cluster [#nvvm.target<chip = "sm_80">] {
 // -----
 
 // CHECK-LABEL: @few_rows_get_more_threads
-// CHECK: #warp.mapping<registers, threads = 512, lanes = 512, items = 8>
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 8, blocks = 4>
 gpu.module @few_rows_get_more_threads {
   gpu.func @k(%x: memref<32x4096xf32>) kernel {
     warp.rows ins(%x : memref<32x4096xf32>) outs(%x : memref<32x4096xf32>) {

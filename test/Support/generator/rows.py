@@ -114,16 +114,19 @@ def draw_mapping(random, run, is_elementwise):
     threads, runs = random.choice([64, 96, 128]), random.randint(1, 3)
     lanes, items, rows, blocks = threads, runs * run, 1, random.choice([1, 1, 2, 3, 16])
     if kind == "staged":
-        lanes, items, blocks = random.choice([1, 2, 4, 8]), random.randint(1, 5), 1
+        lanes, items, blocks = random.choice([1, 2, 4, 8]), random.randint(1, 9), 1
         rows, longest = random.choice([32, 96 if lanes * items < 8 else 32]), min(lanes * items, 32)
     elif kind == "registers" and random.random() < 0.6:
         lanes, blocks = random.choice([1, 2, 8, 32]), 1
         rows, longest = threads // lanes, lanes * items
     else:
         blocks = random.choice([0, 3]) if kind == "split" and is_elementwise else blocks
-        longest = lanes * items * blocks if kind == "registers" else 1500 * min(blocks or 3, 3)
+        # A shared row that fits in its items has no loop.
+        fits = kind == "registers" or (kind == "shared" and random.random() < 0.5)
+        longest = lanes * items * blocks if fits else 1500 * min(blocks or 3, 3)
     fields = f"threads = {threads}, lanes = {lanes}, items = {items}, rows = {rows}"
-    return f"#warp.mapping<{kind}, {fields}, blocks = {blocks}>", longest
+    ahead = random.choice([0, 1, 2, 40])
+    return f"#warp.mapping<{kind}, {fields}, blocks = {blocks}, ahead = {ahead}>", longest
 
 
 def draw(random):

@@ -21,7 +21,7 @@ bool warp::isRowOp(Operation *op) {
 LogicalResult MappingAttr::verify(function_ref<InFlightDiagnostic()> emitError,
                                   MappingKind kind, unsigned threads,
                                   unsigned lanes, unsigned items, unsigned rows,
-                                  unsigned blocks) {
+                                  unsigned blocks, unsigned /*ahead*/) {
   constexpr unsigned kMostItems = 256;
   constexpr unsigned kMostRows = 16384;
   bool isWarp = lanes <= kWarpSize;

@@ -25,6 +25,7 @@
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/UB/IR/UBOps.h"
@@ -286,9 +287,9 @@ void RowKernel::buildMapping() {
     part.count = part.count.toI32();
     row.hold(part);
     row.start(part);
-    // A few rows wait for each load, and need no registers for other blocks.
-    if (!costs.levels || costs.bounds.maxRows <= RowBounds::kFewRows)
+    if (loadsCommonEarly(mapping, costs))
       row.loadCommon(part);
+    prefetchPart(rowNumber, number, parts);
   } else if (kind == MappingKind::Shared) {
     SmallVector<std::pair<unsigned, Value>> copies;
     for (BlockArgument input : function.findRowsRead(function.getAllRoots()))
@@ -296,6 +297,13 @@ void RowKernel::buildMapping() {
         copies.emplace_back(i, stage(part.memory[i],
                                      getPartLength(costs, mapping.getBlocks()),
                                      part.count));
+    prefetchPart(rowNumber, number, parts);
+    // With no loop, the common inputs can be loaded during the copies.
+    if (launch.getSpan() >= getPartLength(costs, mapping.getBlocks())) {
+      row.hold(part);
+      row.loadCommon(part);
+      row.keepOnlyLoaded();
+    }
     // The first start loads the scalars while the copies are under way. The
     // second moves the rows to shared memory.
     row.start(part);
@@ -303,6 +311,7 @@ void RowKernel::buildMapping() {
       part.memory[i] = wait(copy);
     row.start(part);
   } else {
+    prefetchPart(rowNumber, number, parts);
     row.start(part);
   }
   if (kind == MappingKind::Split && costs.levels)

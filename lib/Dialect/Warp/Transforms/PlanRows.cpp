@@ -72,6 +72,7 @@ static void remarkOnMapping(Location loc, MappingAttr mapping,
          << remark::metric("Items", mapping.getItems())
          << remark::metric("Rows", mapping.getRows())
          << remark::metric("Blocks", mapping.getBlocks())
+         << remark::metric("Ahead", mapping.getAhead())
          << remark::metric("LiveBytes", costs.liveBytes);
   if (costs.bounds.maxLength != RowBounds::kAny)
     report << remark::metric("MaxLength", costs.bounds.maxLength);

@@ -19,6 +19,7 @@
 #include "RowBuilder.h"
 
 #include "gmem/Support/Words.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "llvm/ADT/MapVector.h"
@@ -103,7 +104,7 @@ void RowBuilder::start(const RowPart &row) {
   part = row;
   SmallVector<Value> roots = function.getAllRoots();
   for (BlockArgument argument : function.findRowsRead(roots))
-    if (function.isFull(argument.getArgNumber()))
+    if (function.isFull(argument.getArgNumber()) && kept.empty())
       load(held, argument);
   // A scalar that only scalar results need is left to the thread that stores
   // those, and so may be one of them.
@@ -234,6 +235,11 @@ void RowBuilder::sweep(size_t number, MutableArrayRef<Value> carried,
     compute(pieces, roots);
     visit(pieces);
   };
+  if (!kept.empty()) {
+    for (Piece piece : kept)
+      visitAll(piece);
+    return;
+  }
   if (!held.empty())
     return visitAll(held);
 
@@ -299,6 +305,22 @@ static Value fold(ImplicitLocOpBuilder &builder, Combiner combiner, Value run) {
   return last.size() == 1 ? run : combiner.apply(builder, last[0], last[1]);
 }
 
+Value RowBuilder::combineRun(Piece &piece, Operation *op) {
+  Value terms = op->getOperand(0);
+  auto product = terms.getDefiningOp<arith::MulFOp>();
+  if (!product || !isa<RowReduceOp>(op) || getCombiner(op).kind != Kind::Add ||
+      !function.varies(terms) || terms.getType().getIntOrFloatBitWidth() < 32 ||
+      !bitEnumContainsAll(product.getFastmath(),
+                          arith::FastMathFlags::contract))
+    return fold(builder, getCombiner(op), getVector(piece, terms));
+  SmallVector<Int> lhs = getItems(piece, product.getLhs());
+  SmallVector<Int> rhs = getItems(piece, product.getRhs());
+  Value sum = arith::MulFOp::create(builder, lhs[0].get(), rhs[0].get());
+  for (size_t i = 1; i < lhs.size(); ++i)
+    sum = math::FmaOp::create(builder, lhs[i].get(), rhs[i].get(), sum);
+  return sum;
+}
+
 SmallVector<Value> RowBuilder::gather(size_t level) {
   ArrayRef<Operation *> ops = function.levels[level];
   SmallVector<Value> shares = llvm::map_to_vector(ops, [&](Operation *op) {
@@ -309,10 +331,8 @@ SmallVector<Value> RowBuilder::gather(size_t level) {
     for (Piece &piece : pieces)
       for (auto [op, share] : llvm::zip(ops, shares))
         if (Combiner combiner = getCombiner(op); !isa<RowElementOp>(op))
-          share = combiner.applyIf(
-              piece.run.isThere, share,
-              fold(builder, combiner, getVector(piece, op->getOperand(0))),
-              {builder, share});
+          share = combiner.applyIf(piece.run.isThere, share,
+                                   combineRun(piece, op), {builder, share});
   });
   return shares;
 }

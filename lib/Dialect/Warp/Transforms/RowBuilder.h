@@ -40,6 +40,9 @@ public:
   /// The same for the runs of a part that may start at any address.
   void hold(const RowPart &part);
 
+  /// Has each sweep read the held runs anew, but for those loaded so far.
+  void keepOnlyLoaded() { kept = held; }
+
   /// Loads the held runs of the inputs that are the same for all rows.
   void loadCommon(const RowPart &anyRow);
   /// Issues the loads that need not wait for anything.
@@ -82,6 +85,8 @@ private:
   Value getVector(Piece &piece, Value value);
   SmallVector<Int> getItems(Piece &piece, Value value);
   Value pickElement(RowElementOp op);
+  /// What one run adds to the result of `op`.
+  Value combineRun(Piece &piece, Operation *op);
 
   /// Computes a sweep's values, and calls `visit` for some runs at a time. Only
   /// `carried` may take values from one call to the next.
@@ -93,7 +98,7 @@ private:
   Team team;
   unsigned items;
   RowPart part = {};
-  SmallVector<Piece> held;
+  SmallVector<Piece> held, kept;
   IRMapping scalars;
   /// For each scan, the total before the part, and before the next run.
   DenseMap<Operation *, Value> prefixes, carries;

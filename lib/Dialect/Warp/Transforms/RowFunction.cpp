@@ -178,6 +178,8 @@ RowCosts RowFunction::getCosts() const {
   DenseMap<Value, std::pair<size_t, size_t>> lives;
   for (auto [i, memref] : llvm::enumerate(memrefs)) {
     bool isInput = i < body.getNumArguments();
+    if (!isFull(i) && isRow[i])
+      costs.commonBytes += getBytes(memref.getType().getElementType());
     if (!isFull(i))
       continue;
     (isInput ? costs.inputBytes : costs.outputBytes) +=

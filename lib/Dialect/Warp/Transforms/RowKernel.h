@@ -42,15 +42,26 @@ private:
   void buildFlat(int64_t capacity);
   void buildSplit(RowBuilder &row, Int rowNumber, Int number, Int parts);
 
+  // These are in RowPrefetch.cpp.
+
+  /// Asks L2 for the same part of the row that is `ahead` of `row`.
+  void prefetchPart(Int row, Int number, Int parts) const;
+  /// The same for a block's short rows from `first` on.
+  void prefetchSpan(Int first) const;
+
   // These are in ShortRows.cpp.
 
   void buildShortRows();
   void buildAligned(Int first, Int count);
   void buildStaged(Int first, Int count);
   /// Builds a loop in which the teams take the block's `count` rows. It calls
-  /// `beforeLoop` once, and `getPart` with a number below `count`, rounded up.
-  void buildTurns(Int first, Int count, function_ref<void()> beforeLoop,
+  /// `getPart` with a number below `count`, rounded up. Each thread has
+  /// `items`, and a row at `least` so many elements.
+  void buildTurns(Int first, Int count, unsigned items, int64_t least,
                   function_ref<RowPart(Int)> getPart);
+  /// Builds `work` for each few items a thread, and runs the one that fits.
+  void fitItems(unsigned fewest, unsigned most, unsigned step,
+                function_ref<void(unsigned items, int64_t least)> work) const;
   void copyOut(const RowMemory &from, const RowMemory &to, Int count) const;
   Int areRowsAligned() const;
 

@@ -10,36 +10,34 @@
 // that can hold it, in the place where it takes the least from the others:
 //
 //   a row of up to    kind        waits in
-//   384 bytes         staged      shared memory, with its neighbours
-//   16 KiB            registers   those of a logical warp or a block
-//   16 x 45 KiB       shared      the shared memory of a block or a cluster
-//   1 MiB             registers   those of a cluster
+//   192 elements      staged      shared memory, with its neighbours
+//   128 KiB           registers   those of a logical warp, a block or a cluster
+//   16 x 112 KiB      shared      the shared memory of a cluster
 //   any length        passes      L2, at best
 //
-// A block that has finished its loads has none in flight. A multiprocessor
-// holds three times as much of a row in shared memory as in registers, where it
-// is widened, so long rows go there. docs/rows.md has the rules in full.
+// A block that has finished its loads has none in flight, so each also asks L2
+// for a later row. The numbers are those of gmem/Target/Tuning.def, and
+// docs/rows.md has the rules in full.
 //
 //===----------------------------------------------------------------------===//
 
 #include "gmem/Dialect/Warp/Transforms/RowPlan.h"
+
+#include "gmem/Target/Tuning.h"
 
 using namespace mlir;
 using namespace mlir::warp;
 using gmem::Chip;
 using llvm::divideCeil;
 
-/// The bytes that a thread should have in flight, and the most that it keeps in
-/// registers. With 32 warps a multiprocessor then has 64 KiB in flight.
-static constexpr unsigned kLoadBytes = 64;
-static constexpr unsigned kLiveBytes = 128;
+/// The most runs that a thread loads at once.
+static constexpr unsigned kMostRuns = 8;
+static constexpr int64_t kKiB = 1024;
 /// The shared memory that is left for reductions, and the static memory that
 /// rows may then take.
-static constexpr int64_t kReductionBytes = int64_t{3} * 1024;
+static constexpr int64_t kReductionBytes = 3 * kKiB;
 static constexpr int64_t kSharedBytes =
     Chip::kMaxStaticSharedBytes - kReductionBytes;
-/// Longer rows are worth more blocks than one.
-static constexpr int64_t kPartBytes = int64_t{32} * 1024;
 static constexpr unsigned kSmallBlock = 128, kBlock = 256, kLargeBlock = 512;
 
 RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
@@ -55,11 +53,14 @@ RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   if (length <= 2)
     return {length, length};
   auto most = static_cast<int64_t>(llvm::PowerOf2Ceil(length));
-  if (most <= 8)
-    return {most / 2 + 1, most};
-  int64_t middle = most / 4 * 3;
-  return length <= middle ? RowBounds{most / 2 + 1, middle}
-                          : RowBounds{middle + 1, most};
+  // A staged kernel fits itself to the length. The longest rows suffer most
+  // from room that they leave unused.
+  int64_t steps = 2;
+  if (most <= 128 || most > 65536)
+    steps = most <= 128 ? 1 : 4;
+  int64_t step = most / 2 / steps;
+  most = static_cast<int64_t>(llvm::alignTo(length, step));
+  return {most - step + 1, most};
 }
 
 bool RowBounds::wantsWorkspace() const {
@@ -71,6 +72,13 @@ int64_t warp::getPartLength(const RowCosts &costs, unsigned blocks) {
   return blocks == 1 ? length
                      : llvm::alignTo(divideCeil(length, blocks),
                                      uint64_t{kPartRuns} * costs.run);
+}
+
+bool warp::loadsCommonEarly(MappingAttr mapping, const RowCosts &costs) {
+  // A few rows wait for each load, and need no registers for other blocks.
+  return !costs.levels || costs.bounds.maxRows <= RowBounds::kFewRows ||
+         mapping.getItems() * (costs.commonBytes + costs.liveBytes) <=
+             gmem::Tuning::get().rowHeldBytes;
 }
 
 int64_t warp::getDynamicBytes(MappingAttr mapping, const RowCosts &costs) {
@@ -108,74 +116,95 @@ namespace {
 struct Planner {
   MappingAttr make(MappingKind kind, unsigned threads, unsigned lanes,
                    unsigned items, unsigned rows, unsigned blocks) const {
-    auto mapping =
-        MappingAttr::get(context, kind, threads, lanes, items, rows, blocks);
+    auto mapping = MappingAttr::get(context, kind, threads, lanes, items, rows,
+                                    blocks, countAhead(kind, lanes));
     return findProblem(mapping, costs, chip).empty() ? mapping : MappingAttr();
   }
   MappingAttr makeForBlocks(MappingKind kind, unsigned threads, unsigned runs,
                             unsigned blocks) const {
     return make(kind, threads, threads, runs * costs.run, 1, blocks);
   }
-
-  MappingAttr stage() const;
-  /// Holds a row in at most `lanes` threads of each of `blocks` blocks. A
-  /// thread has `wanted` runs, or if they would not do, up to `most`.
-  MappingAttr hold(unsigned lanes, unsigned blocks, unsigned wanted,
-                   unsigned most) const;
-  MappingAttr holdFew() const;
-  MappingAttr share() const;
+  unsigned countAhead(MappingKind kind, unsigned lanes) const;
+  /// The runs of a row's longest part.
+  uint64_t countRuns(unsigned blocks) const {
+    return divideCeil(getPartLength(costs, blocks), costs.run);
+  }
   /// The blocks that give each a part of `bytes`, as far as a cluster goes.
   unsigned countBlocks(int64_t bytes) const {
-    return std::min<uint64_t>(
-        llvm::PowerOf2Ceil(divideCeil(length * readBytes, bytes)), mostBlocks);
+    return std::min<uint64_t>(divideCeil(length * readBytes, bytes),
+                              mostBlocks);
   }
+
+  MappingAttr stage() const;
+  /// Holds a row in `lanes` threads of each of `blocks` blocks, if none then
+  /// has over `most` runs.
+  MappingAttr hold(unsigned lanes, unsigned blocks, unsigned most) const;
+  MappingAttr holdInBlock() const;
+  MappingAttr holdInCluster() const;
+  MappingAttr holdFew() const;
+  MappingAttr share() const;
   MappingAttr pick() const;
 
   MLIRContext *context;
   const RowCosts &costs;
   const Chip &chip;
+  gmem::Tuning tuning = gmem::Tuning::get();
   unsigned mostBlocks =
       chip.has(gmem::Feature::Cluster) ? Chip::kMaxClusterBlocks : 1;
   int64_t length = getPartLength(costs, 1);
+  bool isFew = costs.bounds.maxRows <= RowBounds::kFewRows;
   /// A function that reads no rows is paced by its stores.
   unsigned readBytes =
       std::max(costs.inputBytes ? costs.inputBytes : costs.outputBytes, 1U);
-  unsigned mostRuns = std::max(
-      kLiveBytes / (costs.run * std::max(costs.liveBytes, readBytes)), 1U);
-  unsigned bestRuns = std::clamp(kLoadBytes / (costs.run * readBytes), 1U,
-                                 std::min(mostRuns, 8U));
+  unsigned heldBytes = std::max(costs.liveBytes, readBytes) + costs.commonBytes;
+  /// The runs that make a thread's longest loads, the most that it can hold,
+  /// and the number that is best if threads are to be had.
+  unsigned longRuns = std::clamp(
+      2 * tuning.rowLoadBytes / (costs.run * readBytes), 1U, kMostRuns);
+  unsigned mostRuns =
+      std::clamp(tuning.rowHeldBytes / (costs.run * heldBytes), 1U, longRuns);
+  unsigned bestRuns = std::clamp(longRuns / 2, 1U, mostRuns);
 };
 } // namespace
 
-MappingAttr Planner::stage() const {
-  // From here on, a row's two ends are a small part of it.
-  constexpr int64_t kMostRuns = 24;
-  constexpr int64_t kBlockBytes = int64_t{12} * 1024;
-  constexpr unsigned kItems = 16, kMostLanes = 8, kMostTurns = 16;
-  if (length > kMostRuns * costs.run)
-    return {};
-  unsigned rows = std::clamp<uint64_t>(
-      llvm::bit_floor<uint64_t>(kBlockBytes / (length * readBytes)), kWarpSize,
-      uint64_t{kMostTurns} * kSmallBlock);
-  unsigned lanes = std::max<unsigned>(
-      std::min<uint64_t>(llvm::PowerOf2Ceil(divideCeil(length, kItems)),
-                         kMostLanes),
-      kSmallBlock / rows);
-  MappingAttr mapping;
-  for (; !mapping && rows >= kWarpSize; rows /= 2)
-    mapping = make(MappingKind::Staged, kSmallBlock, lanes,
-                   divideCeil(length, lanes), rows, 1);
-  return mapping;
+unsigned Planner::countAhead(MappingKind kind, unsigned lanes) const {
+  // Where reads outweigh writes, memory runs faster without.
+  if (isFew || kind == MappingKind::Split || !costs.inputBytes ||
+      costs.inputBytes > costs.outputBytes)
+    return 0;
+  unsigned distance = tuning.rowSharedAheadKiB;
+  if (kind == MappingKind::Staged || kind == MappingKind::Registers)
+    distance =
+        lanes > kWarpSize ? tuning.rowHeldAheadKiB : tuning.rowShortAheadKiB;
+  return distance * kKiB / (length * costs.inputBytes);
 }
 
-MappingAttr Planner::hold(unsigned lanes, unsigned blocks, unsigned wanted,
+MappingAttr Planner::stage() const {
+  // From here on, a row's two ends are a small part of it.
+  constexpr int64_t kMostStagedRuns = 32;
+  constexpr unsigned kMostTurns = 8;
+  if (length > tuning.rowStagedLength || length > kMostStagedRuns * costs.run)
+    return {};
+  unsigned rows = std::clamp<uint64_t>(
+      llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
+                                (length * readBytes)),
+      kWarpSize, uint64_t{kMostTurns} * kSmallBlock);
+  unsigned items = std::min(tuning.rowStagedItems, mostRuns * costs.run);
+  for (; rows >= kWarpSize; rows /= 2) {
+    unsigned lanes = std::max<unsigned>(
+        std::min<uint64_t>(llvm::PowerOf2Ceil(divideCeil(length, items)),
+                           kWarpSize),
+        kSmallBlock / rows);
+    if (MappingAttr mapping = make(MappingKind::Staged, kSmallBlock, lanes,
+                                   divideCeil(length, lanes), rows, 1))
+      return mapping;
+  }
+  return {};
+}
+
+MappingAttr Planner::hold(unsigned lanes, unsigned blocks,
                           unsigned most) const {
-  // Fewer lanes would move less than a cache line with an instruction.
-  constexpr unsigned kLeastLanes = 8;
-  uint64_t runs = divideCeil(getPartLength(costs, blocks), costs.run);
-  lanes = std::clamp<uint64_t>(llvm::PowerOf2Ceil(divideCeil(runs, wanted)),
-                               blocks > 1 ? kSmallBlock : kLeastLanes, lanes);
-  runs = divideCeil(runs, lanes);
+  uint64_t runs = divideCeil(countRuns(blocks), lanes);
   if (runs > most)
     return {};
   unsigned threads = lanes > kWarpSize ? lanes : kSmallBlock;
@@ -183,29 +212,70 @@ MappingAttr Planner::hold(unsigned lanes, unsigned blocks, unsigned wanted,
               threads / lanes, blocks);
 }
 
-/// The time of a few rows is that of one, so each gets all the threads that it
-/// can use. A cluster takes longer to meet than a thread to load a little more.
+MappingAttr Planner::holdInBlock() const {
+  // Fewer lanes would move less than a cache line with an instruction.
+  constexpr unsigned kLeastLanes = 8;
+  // Narrow elements take more instructions a byte, so each thread's own set-up
+  // should serve more of them.
+  unsigned wanted = costs.run > 4 && !costs.commonBytes
+                        ? std::min(bestRuns * 3 / 2, mostRuns)
+                        : bestRuns;
+  uint64_t lanes = llvm::PowerOf2Ceil(divideCeil(countRuns(1), wanted));
+  if (!costs.levels)
+    return hold(std::clamp<uint64_t>(lanes, kLeastLanes, kBlock), 1, wanted);
+  MappingAttr mapping =
+      hold(std::clamp<uint64_t>(lanes, kLeastLanes, kSmallBlock), 1, mostRuns);
+  return mapping || mostRuns < longRuns ? mapping : hold(kBlock, 1, mostRuns);
+}
+
+MappingAttr Planner::holdInCluster() const {
+  uint64_t blocks = divideCeil(countRuns(1), uint64_t{kSmallBlock} * mostRuns);
+  if (mostRuns < longRuns ||
+      blocks > std::min(tuning.rowHeldBlocks, mostBlocks))
+    return {};
+  return hold(kSmallBlock, blocks, mostRuns);
+}
+
+/// The time of a few rows is that of one, so each gets all the multiprocessors
+/// that it can use.
 MappingAttr Planner::holdFew() const {
-  if (MappingAttr mapping = hold(kLargeBlock, 1, 1, bestRuns))
-    return mapping;
-  return hold(kLargeBlock, countBlocks(int64_t{kBlock} * kLoadBytes / 2), 2,
-              mostRuns);
+  unsigned blocks =
+      countBlocks(int64_t{kSmallBlock} * 2 * costs.run * readBytes);
+  for (unsigned lanes : {kSmallBlock, kBlock, kLargeBlock})
+    if (MappingAttr mapping = hold(lanes, blocks, mostRuns))
+      return mapping;
+  return {};
 }
 
 MappingAttr Planner::share() const {
   if (!costs.inputBytes)
     return {};
-  return makeForBlocks(MappingKind::Shared, kBlock, std::min(bestRuns, 2U),
-                       countBlocks(kPartBytes));
+  unsigned blocks = countBlocks(tuning.rowPartKiB * kKiB);
+  // A multiprocessor should hold two blocks or more, and a block have a thread
+  // for each so many bytes.
+  constexpr int64_t kThreadBytes = 256;
+  int64_t bytes = getPartLength(costs, blocks) * costs.inputBytes;
+  if (2 * (bytes + kReductionBytes) > chip.getMaxSharedBytes())
+    return {};
+  unsigned threads =
+      std::clamp<uint64_t>(llvm::PowerOf2Ceil(divideCeil(bytes, kThreadBytes)),
+                           kSmallBlock, kLargeBlock);
+  // In a loop, each turn would wait for L2 to bring the common inputs.
+  uint64_t runs = divideCeil(countRuns(blocks), threads);
+  if (costs.commonBytes && runs * costs.run * costs.commonBytes <= kThreadBytes)
+    return makeForBlocks(MappingKind::Shared, threads, runs, blocks);
+  if (costs.commonBytes)
+    threads = std::min(2 * threads, kLargeBlock);
+  return makeForBlocks(MappingKind::Shared, threads, std::min(bestRuns, 2U),
+                       blocks);
 }
 
 MappingAttr Planner::pick() const {
-  bool isFew = costs.bounds.maxRows <= RowBounds::kFewRows;
   if (MappingAttr mapping = stage())
     return mapping;
   if (MappingAttr mapping = isFew && costs.levels ? holdFew() : MappingAttr())
     return mapping;
-  if (MappingAttr mapping = hold(kBlock, 1, bestRuns, bestRuns))
+  if (MappingAttr mapping = holdInBlock())
     return mapping;
   if (!costs.levels)
     return makeForBlocks(MappingKind::Split, kSmallBlock,
@@ -214,15 +284,14 @@ MappingAttr Planner::pick() const {
     return makeForBlocks(MappingKind::Split, kLargeBlock, bestRuns,
                          kLargeBlock);
   if (costs.sweeps > 1) {
-    if (MappingAttr mapping = share())
+    if (MappingAttr mapping = holdInCluster())
       return mapping;
-    if (MappingAttr mapping =
-            hold(kLargeBlock, countBlocks(kPartBytes), bestRuns, mostRuns))
+    if (MappingAttr mapping = share())
       return mapping;
   }
   return makeForBlocks(MappingKind::Passes,
                        costs.sweeps > 1 ? kLargeBlock : kBlock, bestRuns,
-                       countBlocks(4 * kPartBytes));
+                       countBlocks(128 * kKiB));
 }
 
 MappingAttr warp::pickMapping(MLIRContext *context, const RowCosts &costs,

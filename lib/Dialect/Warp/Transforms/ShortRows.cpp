@@ -83,16 +83,23 @@ void RowKernel::buildAligned(Int first, Int count) {
                      });
 }
 
-void RowKernel::buildTurns(Int first, Int count,
-                           function_ref<void()> beforeLoop,
+void RowKernel::fitItems(unsigned fewest, unsigned most, unsigned step,
+                         function_ref<void(unsigned, int64_t)> work) const {
+  if (most < fewest + step)
+    return work(most, costs.bounds.minLength);
+  int64_t below = int64_t{most - step} * mapping.getLanes();
+  gmem::buildIfElse(
+      length > below, [&] { work(most, below + 1); },
+      [&] { fitItems(fewest, most - step, step, work); });
+}
+
+void RowKernel::buildTurns(Int first, Int count, unsigned items, int64_t least,
                            function_ref<RowPart(Int)> getPart) {
   unsigned lanes = mapping.getLanes();
   Team team{lanes, thread % lanes};
-  RowBuilder row(function, team, mapping.getItems());
-  row.hold(team.dealRuns(mapping.getItems(), 1, length.toI32(),
-                         costs.bounds.minLength));
+  RowBuilder row(function, team, items);
+  row.hold(team.dealRuns(items, 1, length.toI32(), least));
   row.loadCommon(getRow(first, Int::i1(builder, true)));
-  beforeLoop();
   Int end = (count + (kWarpSize - 1)) & -int64_t{kWarpSize};
   scf::ForOp::create(builder, count.like(0).get(), end.get(),
                      count.like(mapping.getThreads() / lanes).get(),
@@ -166,23 +173,28 @@ void RowKernel::buildStaged(Int first, Int count) {
 
   unsigned lanes = mapping.getLanes();
   unsigned teams = kWarpSize / lanes;
-  buildTurns(
-      first, count,
-      [&] {
-        for (Span &span : spans)
-          if (span.copy)
-            span.shared = wait(span.copy);
-      },
-      [&](Int turn) {
-        Int number = (turn & -int64_t{kWarpSize}) + turn % teams * lanes +
-                     turn % kWarpSize / teams;
-        RowPart part = getRow(first + number.toIndex(), number < count);
-        Int start = (number.min(count - 1) * length.toI32()).toIndex();
-        for (const Span &span : spans)
-          part.memory[span.memref] = {span.shared.base,
-                                      span.shared.locate(start)};
-        return part;
-      });
+  auto getPart = [&](Int turn) {
+    Int number = (turn & -int64_t{kWarpSize}) + turn % teams * lanes +
+                 turn % kWarpSize / teams;
+    RowPart part = getRow(first + number.toIndex(), number < count);
+    Int start = (number.min(count - 1) * length.toI32()).toIndex();
+    for (const Span &span : spans)
+      part.memory[span.memref] = {span.shared.base, span.shared.locate(start)};
+    return part;
+  };
+  for (Span &span : spans)
+    if (span.copy)
+      span.shared = wait(span.copy);
+  // Short rows take their time in instructions, and an absent item costs as
+  // many as any other.
+  constexpr unsigned kVersions = 4;
+  unsigned most = mapping.getItems();
+  unsigned fewest = std::clamp<int64_t>(
+      llvm::divideCeil(costs.bounds.minLength, lanes), 1, most);
+  fitItems(fewest, most, llvm::divideCeil(most - fewest + 1, kVersions),
+           [&](unsigned items, int64_t least) {
+             buildTurns(first, count, items, least, getPart);
+           });
   if (spans.empty() || spans.back().copy)
     return;
   gpu::BarrierOp::create(builder);
@@ -199,6 +211,7 @@ void RowKernel::buildShortRows() {
   bool hasWholeRuns = bounds.maxLength / function.run * function.run >=
                       std::max<int64_t>(bounds.minLength, 1);
   Int isAligned = hasWholeRuns ? areRowsAligned() : no;
+  prefetchSpan(first);
   // The staged path comes first, as no store may precede a bulk copy.
   gmem::buildIfElse(
       canFlatten() ? no : areRowsContiguous() & ~isAligned,
@@ -207,11 +220,11 @@ void RowKernel::buildShortRows() {
         gmem::buildIfElse(
             isAligned, [&] { buildAligned(first, count); },
             [&] {
-              buildTurns(
-                  first, count, [] {},
-                  [&](Int number) {
-                    return getRow(first + number.toIndex(), number < count);
-                  });
+              buildTurns(first, count, mapping.getItems(), bounds.minLength,
+                         [&](Int number) {
+                           return getRow(first + number.toIndex(),
+                                         number < count);
+                         });
             });
       });
 }

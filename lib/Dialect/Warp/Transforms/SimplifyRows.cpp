@@ -202,6 +202,15 @@ static void approximate(Block &body) {
   llvm::for_each(powers, approximateExp);
 }
 
+/// The order of a sum is open, so its terms need not be rounded either.
+static void allowFusedProducts(Block &body) {
+  for (RowReduceOp sum : body.getOps<RowReduceOp>())
+    if (auto product = sum->getOperand(0).getDefiningOp<arith::MulFOp>();
+        product && product->getBlock() == &body && sum.getKind() == Kind::Add)
+      product.setFastmath(product.getFastmath() |
+                          arith::FastMathFlags::contract);
+}
+
 void warp::simplifyRows(RowsOp op) {
   Block &body = op.getRegion().front();
   body.walk([&](RowPositionOp position) {
@@ -220,7 +229,9 @@ void warp::simplifyRows(RowsOp op) {
   for (Operation &inner : llvm::make_early_inc_range(llvm::reverse(body)))
     if (isOpTriviallyDead(&inner))
       inner.erase();
-  if (op.getApproximate())
+  if (op.getApproximate()) {
     approximate(body);
+    allowFusedProducts(body);
+  }
   op.setApproximate(false);
 }

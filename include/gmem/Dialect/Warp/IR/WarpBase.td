@@ -180,13 +180,16 @@ def Warp_MappingAttr : AttrDef<Warp_Dialect, "Mapping"> {
     What `-warp-plan-rows` decides. A block of `threads` takes `rows` rows, and
     `lanes` of its threads share each. A row is cut into up to `blocks` parts,
     each for a block of its own; 0 sets no limit. A thread holds up to `items`
-    elements of a row at a time. [Rows](../rows.md#mappings) explains the kinds.
+    elements of a row at a time. Unless `ahead` is 0, it also prefetches the
+    row that is so many further on. [Rows](../rows.md#mappings) explains the kinds.
   }];
   let parameters = (ins EnumParameter<Warp_MappingKind>:$kind,
     "unsigned":$threads, "unsigned":$lanes, "unsigned":$items,
     DefaultValuedParameter<"unsigned", "1">:$rows,
-    DefaultValuedParameter<"unsigned", "1">:$blocks);
-  let assemblyFormat = "`<` $kind `,` struct($threads, $lanes, $items, $rows, $blocks) `>`";
+    DefaultValuedParameter<"unsigned", "1">:$blocks,
+    DefaultValuedParameter<"unsigned", "0">:$ahead);
+  let assemblyFormat =
+    "`<` $kind `,` struct($threads, $lanes, $items, $rows, $blocks, $ahead) `>`";
   let genVerifyDecl = 1;
 }
 

@@ -30,7 +30,7 @@ def Warp_RowsOp : Op<Warp_Dialect, "rows",
     says](../rows.md#in-a-kernel). `min_length`, `max_length` and `max_rows` are
     promises, which let the compiler pick better. `approximate`
     [allows faster functions](../rows.md#accuracy) where the result is rounded to
-    16 bits or fewer.
+    16 bits or fewer, and sums of products that are not rounded first.
 
     ```mlir
     gpu.func @softmax(%x: memref<?x?xf32>, %y: memref<?x?xf32>) kernel {

@@ -78,7 +78,7 @@ def WarpExpandRowsPass : Pass<"warp-expand-rows"> {
       gmem.store %sum, %y[%row] ...
     ```
   }];
-  let dependentDialects = Warp_ExpandDialects;
+  let dependentDialects = Warp_ExpandDialects # ["math::MathDialect"];
 }
 
 def WarpSplitGroupsPass : Pass<"warp-split-groups"> {

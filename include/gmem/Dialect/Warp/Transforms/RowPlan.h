@@ -38,6 +38,8 @@ struct RowCosts {
   unsigned inputBytes = 0, outputBytes = 0;
   /// The number of those inputs.
   unsigned numInputs = 0;
+  /// What is read of the inputs that are the same for many rows.
+  unsigned commonBytes = 0;
   /// The most that a thread keeps while it waits for a reduction.
   unsigned liveBytes = 0;
   /// How many times threads must exchange results, each time needing the last.
@@ -52,6 +54,10 @@ MappingAttr pickMapping(MLIRContext *context, const RowCosts &costs,
 
 /// The elements of a row's longest part, if it is cut into `blocks`.
 int64_t getPartLength(const RowCosts &costs, unsigned blocks);
+
+/// Whether a thread has room to load the inputs that all rows share before it
+/// waits for its own.
+bool loadsCommonEarly(MappingAttr mapping, const RowCosts &costs);
 
 /// Parts start at multiples of this many runs, which make a cache line.
 constexpr unsigned kPartRuns = 8;
