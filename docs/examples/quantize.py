@@ -1,39 +1,20 @@
 """Scales each row of a matrix to fill int8 or float8_e4m3fn, and keeps the scales."""
 
 import gmem
-from rows import Piece, Team
+from gmem import float32
 
 
-@gmem.jit(fastmath=True)
-def quantize_kernel(x, out, scales, team, is_long: gmem.constexpr):
-    """Keeps a row's start in registers, and reads the rest of a long one twice."""
-    row, n, is_float = team.row(), x.shape[1], out.dtype.kind == "f"
-    piece = Piece(team, x, row)
-    v = piece.load(x)
-    top = abs(v).max()
-    if is_long:
-        for first in range(team.span, n, team.span):
-            top = max(top, abs(Piece(team, x, row, first).load(x)).max())
-    scale = max(team.reduce(top.to(gmem.float32), "max"), gmem.float32(1e-6)) / (
-        448 if is_float else 127
-    )
-    if gmem.thread_id() % team.threads == 0 and row < len(scales):
-        scales[row] = scale
-    piece.store(shrink(v, scale, out.dtype), out)
-    if is_long:
-        for first in range(team.span, n, team.span):
-            rest = Piece(team, x, row, first)
-            rest.store(shrink(rest.load(x), scale, out.dtype), out)
+@gmem.rows(fastmath=True)
+def quantize_row(x, is_float):
+    scale = gmem.maximum(abs(x).max().to(float32), 1e-6) / (448 if is_float else 127)
+    scaled = x * (1 / scale)
+    if is_float:
+        return scaled.to(gmem.float8_e4m3fn, saturate=True), scale
+    return gmem.rint(scaled).to(gmem.int8, saturate=True), scale
 
 
-def shrink(v, scale, dtype):
-    scaled = v.to(gmem.float32) * (1 / scale)
-    return (scaled if dtype.kind == "f" else gmem.rint(scaled)).to(dtype, saturate=True)
-
-
-def quantize(x, out, scales, lane_bytes=64):
-    team = Team.for_rows(x, lane_bytes)
-    quantize_kernel[team.launch_shape(len(x))](x, out, scales, team, x.shape[1] > team.span)
+def quantize(x, out, scales):
+    quantize_row(x, "float" in str(out.dtype), out=(out, scales))
 
 
 if __name__ == "__main__":
