@@ -7,21 +7,37 @@ ITEMS = 8
 
 @gmem.jit(fastmath=True)
 def rope_kernel(x, cos, sin, out, heads: gmem.constexpr, half: gmem.constexpr):
-    row, piece = divmod(gmem.global_id().to(gmem.uint32), gmem.cdiv(half, ITEMS))
+    row, piece = divmod(gmem.global_id().to(gmem.uint32), half // ITEMS)
     (token, head), start = divmod(row, heads), int(piece) * ITEMS
     if token >= len(x):
         return
-    n = half - start if half % ITEMS else None
-    a, b = (gmem.load(x, (token, head, at), ITEMS, valid=n) for at in (start, half + start))
-    c, s = (gmem.load(table, (token, start), ITEMS, valid=n) for table in (cos, sin))
-    gmem.store(a * c - b * s, out, (token, head, start), valid=n)
-    gmem.store(b * c + a * s, out, (token, head, half + start), valid=n)
+    a, b = (gmem.load(x, (token, head, at), ITEMS) for at in (start, half + start))
+    c, s = (gmem.load(table, (token, start), ITEMS) for table in (cos, sin))
+    gmem.store(a * c - b * s, out, (token, head, start))
+    gmem.store(b * c + a * s, out, (token, head, half + start))
+
+
+@gmem.jit(fastmath=True)
+def odd_rope_kernel(x, cos, sin, out, heads: gmem.constexpr, half: gmem.constexpr):
+    """Vectors would lie askew in such halves, so a thread takes one pair of several heads."""
+    group, at = divmod(gmem.global_id().to(gmem.uint32), half)
+    token, first = divmod(group, gmem.cdiv(heads, ITEMS))
+    if token >= len(x):
+        return
+    own = [min(int(first) * ITEMS + i, heads - 1) for i in gmem.unroll(ITEMS)]
+    pairs = [(x[token, head, at], x[token, head, half + at]) for head in own]
+    c, s = cos[token, at], sin[token, at]
+    for head, (a, b) in zip(own, pairs, strict=True):
+        out[token, head, at], out[token, head, half + at] = a * c - b * s, b * c + a * s
 
 
 def rope(x, cos, sin, out, threads=256):
     tokens, heads, half = *x.shape[:2], x.shape[2] // 2
-    blocks = gmem.cdiv(tokens * heads * gmem.cdiv(half, ITEMS), threads)
-    rope_kernel[blocks, threads](x, cos, sin, out, heads, half)
+    if half % ITEMS:
+        kernel, count = odd_rope_kernel, tokens * gmem.cdiv(heads, ITEMS) * half
+    else:
+        kernel, count = rope_kernel, tokens * heads * half // ITEMS
+    kernel[gmem.cdiv(count, threads), threads](x, cos, sin, out, heads, half)
 
 
 if __name__ == "__main__":
