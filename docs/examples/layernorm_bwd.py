@@ -6,15 +6,13 @@ Each block takes many rows, and keeps its share of the sums over rows in registe
 import gmem
 from gmem import block
 
-ITEMS = 32
-
 
 @gmem.jit(fastmath=True)
-def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums):
+def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums, items: gmem.constexpr):
     first, step, n = gmem.block_id(), gmem.grid_dim(), x.shape[1]
-    tile = {"layout": block.order(x, (first, 0), ITEMS), "valid": n}
+    tile = {"layout": block.order(x, (first, 0), items), "valid": n}
     w = block.load(weight, 0, **tile)
-    dweight = dbias = gmem.zeros(ITEMS, gmem.float32)
+    dweight = dbias = gmem.zeros(items, gmem.float32)
     for row in range(first, len(x), step):
         g, v = (block.load(a, (row, 0), **tile) for a in (dy, x))
         center, scale = mean[row], rstd[row]
@@ -32,10 +30,17 @@ def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums):
 
 def layernorm_bwd(dy, x, weight, mean, rstd, dx, sums, multiprocessors=132):
     """Adds the gradients of the weight and of the bias to the two float32 rows of `sums`."""
-    threads = 32 * gmem.cdiv(x.shape[1], 32 * ITEMS)
+
+    def fit(items, resident):
+        """A multiprocessor has registers for `resident` threads with so many items."""
+        threads = 32 * gmem.cdiv(x.shape[1], 32 * items)
+        return resident // threads, items, threads
+
+    # The most rows at a time, and then the most items.
+    each, items, threads = max(fit(16, 512), fit(24, 384), fit(32, 256))
     # With a multiple of 8 blocks, the rows of each are all aligned alike, and one order suits them.
-    blocks = max(multiprocessors * (256 // threads) // 8, 1) * 8
-    layernorm_bwd_kernel[blocks, threads](dy, x, weight, mean, rstd, dx, sums)
+    blocks = max(multiprocessors * each // 8, 1) * 8
+    layernorm_bwd_kernel[blocks, threads](dy, x, weight, mean, rstd, dx, sums, items)
 
 
 if __name__ == "__main__":
