@@ -3,12 +3,19 @@
 import gmem
 from gmem import block
 
+#: How many bytes ahead each input is prefetched.
+AHEAD = 2**22
+
 
 @gmem.jit(fastmath=True)
-def add_rmsnorm_kernel(x, residual, weight, out, total, epsilon, items: gmem.constexpr):
+def add_rmsnorm_kernel(x, residual, weight, out, total, epsilon, ahead, items: gmem.constexpr):
     at, n = (gmem.block_id(), 0), x.shape[1]
     tile = {"layout": block.order(x, at, items), "valid": n}
     v = block.load(x, at, **tile) + block.load(residual, at, **tile)
+    # The block loads nothing while it reduces, so it asks L2 for a later row.
+    later, line = gmem.block_id() + ahead, block.rank() * (128 // x.dtype.itemsize)
+    for a in (x, residual):
+        gmem.prefetch(a, (later, line), when=(later < len(x)) & (line < n))
     block.store(v, total, at, **tile)
     wide = v.to(gmem.float32)
     scale = gmem.rsqrt(block.reduce(wide.dot(wide)) / gmem.float32(n) + epsilon)
@@ -17,7 +24,8 @@ def add_rmsnorm_kernel(x, residual, weight, out, total, epsilon, items: gmem.con
 
 def add_rmsnorm(x, residual, weight, out, total, epsilon=1e-6, items=16):
     threads = 32 * gmem.cdiv(x.shape[1], 32 * items)
-    add_rmsnorm_kernel[len(x), threads](x, residual, weight, out, total, epsilon, items)
+    ahead = AHEAD // (x.shape[1] * x.itemsize)
+    add_rmsnorm_kernel[len(x), threads](x, residual, weight, out, total, epsilon, ahead, items)
 
 
 if __name__ == "__main__":
