@@ -123,9 +123,10 @@ def prepare_gemv(data: Data, rows: int, columns: int) -> Contest:
         return (sums * factors).sum(1).to(x.dtype)
 
     runs = bind(partial(gemv_int4, packed, scales, x, out), peer, packed, scales, x)
-    return Contest(
-        count_bytes(packed, scales, x, out), out, peer(packed, scales, x), runs, TOLERANCE, 1e-3
-    )
+    # A sum near zero errs as much as a usual one.
+    expected = peer(packed, scales, x)
+    floor = float(expected.std()) * 2**-10
+    return Contest(count_bytes(packed, scales, x, out), out, expected, runs, TOLERANCE, floor)
 
 
 def prepare_unpermute(data: Data, tokens: int, columns: int) -> Contest:
