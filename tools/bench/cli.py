@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from . import chart, host, peers, report
+from . import chart, fitting, host, peers, report
 
 #: The seed of the published figures.
 SEED = 7
@@ -50,7 +50,7 @@ def run_on_gpu(options: argparse.Namespace) -> dict[str, Any]:
         "versions": versions,
         "rows": [],
     }
-    job = workers.Job(options.seed, options.filter, not options.alone, options.forced)
+    job = workers.Job(options.seed, options.filter, not options.alone, options.forced, options.fit)
     for number, row in enumerate(workers.measure_cells(job, roof), 1):
         results.setdefault("errors" if isinstance(row, str) else "rows", []).append(row)
         line = row if isinstance(row, str) else report.format_row(row)
@@ -105,8 +105,11 @@ def main() -> int:
     parser.add_argument(
         "--profile", type=int, metavar="N", help="run the N slowest cells under Nsight Compute"
     )
+    parser.add_argument("--fit", action="store_true", help="fit the cost models to this GPU")
     parser.add_argument("--once", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
+    if options.fit:
+        options.alone, options.filter = True, options.filter or fitting.CELLS
     try:
         re.compile(options.filter)
     except re.error as error:
@@ -129,6 +132,8 @@ def main() -> int:
             save(results, options.json)
             add_profiles(results, options.filter, options.profile)
         print(report.format_table(results))
+        if options.fit:
+            print(*fitting.describe(results["rows"]), sep="\n")
     save(results, options.json)
     picture = options.chart or (options.json and options.json.with_suffix(".svg"))
     if picture and any(row["peers"] for row in results.get("rows", ())):

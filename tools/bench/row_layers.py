@@ -15,6 +15,7 @@ import triton
 from torch import Tensor
 from torch.nn import functional
 
+import gmem
 import row_functions
 
 from . import BYTES, triton_kernels
@@ -59,7 +60,7 @@ def rms_norm_backward(gradient: Tensor, x: Tensor, weight: Tensor) -> Tensor:
 class Layer(NamedTuple):
     """A function of gmem's, and the same for its peers."""
 
-    own: Callable[..., Any]
+    own: Any
     #: A letter for each argument: x is a matrix, w a row of weights, and t a class for each row.
     arguments: str
     torch: Callable[..., Any]
@@ -179,9 +180,15 @@ def prepare(name: str, element: str, length: int, rows: int | None = None) -> Co
         runs["quack"] = [] if length % 8 else [partial(call, module, *inputs)]
     useful = sum(a.nbytes for a in (*inputs, *as_tuple(runs["gmem"][0]())))
     unused = inputs[0].new_empty(0)
-    forced = partial(bind_mappings, layer.own, inputs)
     return Contest(
-        useful, unused, unused, runs, accepts=accepts, is_small=bool(rows), forced=forced
+        useful,
+        unused,
+        unused,
+        runs,
+        accepts=accepts,
+        is_small=bool(rows),
+        forced=partial(bind_mappings, layer.own, inputs),
+        remake=lambda: partial(gmem.rows(layer.own.__wrapped__), *inputs),
     )
 
 

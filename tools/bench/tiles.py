@@ -22,8 +22,7 @@ STRATEGIES = ("vectorized", "shuffle", "transpose")
 WARPS, WARP_TILES, BLOCK_TILES = 4, 4, 2
 
 
-@gmem.jit
-def sum_kernel(
+def add_up(
     x: gmem.Array,
     out: gmem.Array,
     valid: int | None,
@@ -49,7 +48,9 @@ def prepare(seed: int, case: Case) -> Contest:
     expected.view(-1, case.size)[:, kept:] = Contest.blank
 
     def bind(*strategies: str | None) -> Run:
-        return partial(sum_kernel[shape], x, out, kept if case.left_out else None, case, strategies)
+        return partial(
+            gmem.jit(add_up)[shape], x, out, kept if case.left_out else None, case, strategies
+        )
 
     image, words = peers.get_cub_tiles(seed, case.is_warp), [x.data_ptr(), out.data_ptr(), kept]
     symbols = [f"{case.symbol}_{how}" for how in ALGORITHMS[: 3 if case.is_warp else 4]]
@@ -62,6 +63,7 @@ def prepare(seed: int, case: Case) -> Contest:
             "cub": [launcher.bind(image, s, *shape, words) for s in symbols],
         },
         least_bytes=case.count_sector_bytes() * len(x) / case.size,
+        remake=partial(bind, None, None),
         forced=lambda: {" ".join(s): bind(*s) for s in itertools.product(STRATEGIES, repeat=2)},
     )
 

@@ -3,10 +3,12 @@
 import contextlib
 import itertools
 import math
+import os
 import statistics
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
+from unittest import mock
 
 import torch
 
@@ -52,6 +54,8 @@ class Contest:
     least_bytes: float = 0
     #: Gives gmem's kernel with each strategy or mapping forced. Some may be refused.
     forced: Callable[[], dict[str, Run]] = dict
+    #: Gives gmem's kernel anew, to be compiled with the tuning of its first run.
+    remake: Callable[[], Run] | None = None
 
 
 @dataclass
@@ -120,11 +124,21 @@ class Trial:
             if not all(is_right(self.contest, run) for run in runs):
                 raise WrongResultError(f"{name} gives a wrong result")
         self.forced: dict[str, Run] = {}
+        self.changed: dict[str, Run] = {}
         for name, run in self.contest.forced().items() if with_forced else ():
             with contextlib.suppress(gmem.CompileError):
                 if not is_right(self.contest, run):
                     raise WrongResultError(f"gmem gives a wrong result with {name}")
                 self.forced[name] = run
+
+    def add_change(self, name: str, tuning: str) -> None:
+        """Adds gmem's kernel as it is compiled with another GMEM_TUNING."""
+        if not self.contest.remake:
+            return
+        self.changed[name] = self.contest.remake()
+        with mock.patch.dict(os.environ, GMEM_TUNING=tuning):
+            if not is_right(self.contest, self.changed[name]):
+                raise WrongResultError(f"gmem gives a wrong result with {name}")
 
     def time(self, run: Run) -> float:
         return time_in_graph(run) if self.contest.is_small else time_median(run)
@@ -152,6 +166,7 @@ class Trial:
             row["microseconds"] = {name: round(s * 1e6, 2) for name, s in seconds.items()}
         if contest.least_bytes > contest.useful_bytes * 1.005:
             row["limit"] = round(contest.useful_bytes / contest.least_bytes, 3)
-        if self.forced:
-            row["forced"] = {name: get_speed(self.time(run)) for name, run in self.forced.items()}
+        for key, runs in (("forced", self.forced), ("changed", self.changed)):
+            if runs:
+                row[key] = {name: get_speed(self.time(run)) for name, run in runs.items()}
         return row

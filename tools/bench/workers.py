@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 import torch
 
+from . import fitting
 from .catalog import list_cells
 from .timing import Trial
 
@@ -29,6 +30,7 @@ class Job(NamedTuple):
     pattern: str
     with_peers: bool
     with_forced: bool
+    fits: bool
 
 
 def _prepare(job: Job, number: int) -> None:
@@ -38,6 +40,8 @@ def _prepare(job: Job, number: int) -> None:
     cell = list_cells(job.seed, job.pattern)[number]
     try:
         _trials.append(Trial(cell, job.with_peers, job.with_forced))
+        for change in fitting.list_changes(cell.workload) if job.fits else ():
+            _trials[0].add_change(change, fitting.apply(change))
         torch.cuda.synchronize()
     except torch.OutOfMemoryError:
         torch.cuda.empty_cache()
