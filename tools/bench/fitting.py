@@ -13,7 +13,7 @@ from .report import Results
 CANDIDATES = {
     "tile_load_bytes": (4, 16, 64),
     "tile_store_bytes": (8, 24),
-    "tile_guarded_bytes": (2, 16),
+    "tile_guarded_bytes": (2, 8),
     "tile_odd_load_bytes": (8,),
     "tile_own_load_bytes": (0, 4),
     "tile_scratch_bytes": (72,),

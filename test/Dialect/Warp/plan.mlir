@@ -47,6 +47,14 @@ gpu.module @m {
     return
   }
 
+  // CHECK-LABEL: @a_word_stays_with_its_lane_if_guarded_or_a_pair
+  // CHECK-COUNT-2: strategy = vectorized>
+  func.func @a_word_stays_with_its_lane_if_guarded_or_a_pair(%x: memref<?xi8>, %y: memref<?xi16>, %i: index, %v: vector<2xi16>) {
+    %a = warp.load blocked %x[%i] valid %i : memref<?xi8>, vector<4xi8>
+    warp.store blocked %v, %y[%i] : memref<?xi16>, vector<2xi16>
+    return
+  }
+
   // CHECK-LABEL: @masks_and_orderings_keep_items_in_their_lanes
   // CHECK: blocked {{.*}} mask {{.*}} strategy = vectorized>
   // CHECK: striped {{.*}} mask {{.*}} strategy = direct>
@@ -89,7 +97,7 @@ gpu.module @m {
   // CHECK-LABEL: @only_long_lanes_are_transposed
   // CHECK: strategy = transpose>{{.*}} vector<7xi16>
   // CHECK: strategy = transpose>{{.*}} vector<3xi16>
-  // CHECK: strategy = shuffle>{{.*}} vector<3xi16>
+  // CHECK: strategy = shuffle>{{.*}} vector<4xi16>
   // CHECK: strategy = shuffle>{{.*}} vector<37xi32>
   // CHECK: strategy = shuffle>{{.*}} vector<7xi16>
   // CHECK: strategy = transpose>{{.*}} vector<7xi16>
@@ -99,7 +107,7 @@ gpu.module @m {
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     %a = warp.load blocked %x[%i] : memref<?xi16>, vector<7xi16>
     %b = warp.load blocked %x[%i] : memref<?xi16>, vector<3xi16>
-    %c = warp.load blocked %x[%i] valid %i : memref<?xi16>, vector<3xi16>
+    %c = warp.load blocked %x[%i] : memref<?xi16>, vector<4xi16>
     // This one would take over 144 bytes a thread.
     %d = warp.load blocked %y[%i] : memref<?xi32>, vector<37xi32>
     warp.store blocked %a, %x[%i] : memref<?xi16>, vector<7xi16>

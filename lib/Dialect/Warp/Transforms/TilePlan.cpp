@@ -50,7 +50,7 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
   unsigned mostShuffled = isLoad ? tuning.tileLoadBytes : tuning.tileStoreBytes;
   if (op.getValid() && !isLoad)
     mostShuffled = tuning.tileGuardedBytes;
-  if (!op.getValid() && isLoad && !llvm::isPowerOf2_32(bytes))
+  if (isLoad && !llvm::isPowerOf2_32(bytes))
     mostShuffled = tuning.tileOddLoadBytes;
   tile.strategy = Strategy::Transpose;
   if (bytes <= mostShuffled ||
@@ -62,10 +62,14 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
                                 bytes % kChunkBytes == 0 &&
                                 best < bytes / tile.elementBytes);
   // A misaligned vector load shifts each word that narrow elements are part of.
-  bool loadsCheaply = tile.width < kWarpSize || tile.elementBytes >= 4 ||
-                      bytes <= tuning.tileOwnLoadBytes ||
-                      (tile.elementBytes == 2 && bytes >= kChunkBytes);
-  if (sure == 1 || (isAsGood && (sure == best || (isLoad && loadsCheaply))))
+  bool loadsCheaply =
+      tile.width < kWarpSize || tile.elementBytes >= 4 ||
+      bytes <= tuning.tileOwnLoadBytes * (op.getValid() ? 2 : 1) ||
+      (tile.elementBytes == 2 && bytes >= kChunkBytes);
+  // A second pass of a word costs less than the test that would spare it.
+  bool storesCheaply = tile.items == 2 && bytes <= 4;
+  if (sure == 1 ||
+      (isAsGood && (sure == best || (isLoad ? loadsCheaply : storesCheaply))))
     tile.strategy = Strategy::Vectorized;
   else
     tile.prefersVectors = isAsGood && !isLoad;

@@ -32,7 +32,8 @@ void warp::prefetchLastSector(StoreOp op) {
   if (!op.getValid() || isSharedByBlock(op) || gmem::isShared(op) ||
       op.getMask() || op.getOrder() || op.getIndices().empty() ||
       op.getTileLayout().getRotated() ||
-      plan.getLaneBytes() * plan.width < gmem::Tuning::get().tilePrefetchBytes)
+      plan.getLaneBytes() * plan.width <
+          gmem::Tuning::get().tilePrefetchBytes * (getGroup(op) ? 2 : 1))
     return;
 
   // Go back as far as the address and the guards are known.
