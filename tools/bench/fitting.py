@@ -20,7 +20,7 @@ CANDIDATES = {
     "tile_prefetch_bytes": (256, 1024),
     "row_staged_length": (128, 256),
     "row_staged_kib": (8, 24),
-    "row_staged_items": (16,),
+    "row_staged_items": (8, 32),
     "row_load_bytes": (32,),
     "row_held_bytes": (256, 512),
     "row_held_blocks": (2, 16),
@@ -29,8 +29,8 @@ CANDIDATES = {
     "row_short_ahead_kib": (2048, 8192),
     "row_shared_ahead_kib": (2048, 6144),
 }
-#: The cells that a fit runs by default.
-CELLS = "^(tile|block_tile|rows) "
+#: The cells that a fit runs by default. The numbers do not bear on the small cases.
+CELLS = r"^(tile|block_tile|rows) (?!.* x\d+$)"
 #: As logarithms of a ratio of speeds: what is noise, the least gain over all cells that counts, and
 #: the most that one cell may lose.
 _NOISE, _LEAST_GAIN, _MOST_LOSS = 0.012, 0.04, 0.06

@@ -182,14 +182,19 @@ unsigned Planner::countAhead(MappingKind kind, unsigned lanes) const {
 MappingAttr Planner::stage() const {
   // From here on, a row's two ends are a small part of it.
   constexpr int64_t kMostStagedRuns = 32;
-  constexpr unsigned kMostTurns = 8;
+  constexpr unsigned kMostTurns = 16;
+  // Past so many lanes, a row's reductions cost more than twice the items.
+  constexpr int64_t kFewLanes = 4;
   if (length > tuning.rowStagedLength || length > kMostStagedRuns * costs.run)
     return {};
+  unsigned items = tuning.rowStagedItems;
   unsigned rows = std::clamp<uint64_t>(
       llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
                                 (length * readBytes)),
       kWarpSize, uint64_t{kMostTurns} * kSmallBlock);
-  unsigned items = std::min(tuning.rowStagedItems, mostRuns * costs.run);
+  if (length > kFewLanes * items)
+    items *= 2;
+  items = std::min(items, mostRuns * costs.run);
   for (; rows >= kWarpSize; rows /= 2) {
     unsigned lanes = std::max<unsigned>(
         std::min<uint64_t>(llvm::PowerOf2Ceil(divideCeil(length, items)),
