@@ -53,6 +53,7 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Reductions.cpp
   Warp/Transforms/RowAccess.cpp
   Warp/Transforms/RowBuilder.cpp
+  Warp/Transforms/RowDivision.cpp
   Warp/Transforms/RowFunction.cpp
   Warp/Transforms/RowPlan.cpp
   Warp/Transforms/RowPrefetch.cpp

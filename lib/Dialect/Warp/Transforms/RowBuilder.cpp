@@ -176,6 +176,12 @@ static bool takesVectors(Operation *op) {
          llvm::all_of(op->getResultTypes(), isNumber);
 }
 
+bool RowBuilder::isExactByScalar(arith::DivFOp op) const {
+  return op.getType().isF32() && !function.varies(op.getRhs()) &&
+         !bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::afn |
+                                                   arith::FastMathFlags::arcp);
+}
+
 void RowBuilder::compute(Piece &piece, Operation *op) {
   const Run &run = piece.run;
   if (auto scan = dyn_cast<RowScanOp>(op))
@@ -184,6 +190,13 @@ void RowBuilder::compute(Piece &piece, Operation *op) {
     for (unsigned i = 0; i < run.length; ++i)
       piece.items[position].push_back(part.begin + run.first +
                                       (run.distance + i));
+    return;
+  }
+  if (auto division = dyn_cast<arith::DivFOp>(op);
+      division && run.length > 2 && isExactByScalar(division)) {
+    SmallVector<Int> dividends = getItems(piece, division.getLhs());
+    piece.items[division] =
+        divideByScalar(dividends, scalars.lookupOrDefault(division.getRhs()));
     return;
   }
   if (takesVectors(op)) {
