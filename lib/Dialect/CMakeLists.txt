@@ -60,6 +60,7 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Scratch.cpp
   Warp/Transforms/ShortRows.cpp
   Warp/Transforms/SimplifyRows.cpp
+  Warp/Transforms/SingleElements.cpp
   Warp/Transforms/SplitGroups.cpp
   Warp/Transforms/Stage.cpp
   Warp/Transforms/StageSlots.cpp

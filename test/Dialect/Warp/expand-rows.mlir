@@ -171,3 +171,42 @@ gpu.module @a_sum_of_products_is_fused_and_prefetches_nothing {
     gpu.return
   }
 }
+
+// -----
+
+// CHECK-LABEL: @rows_of_one_element_are_one_row
+// CHECK-NOT: warp.stage
+// CHECK: gmem.load {{.*}} vector<4xf32>
+// CHECK-COUNT-2: gmem.store {{.*}} vector<4xf32>
+// CHECK: } else {
+gpu.module @rows_of_one_element_are_one_row {
+  gpu.func @k(%x: memref<?x1xf32, strided<[?, 1]>>, %y: memref<?xf32>) kernel {
+    warp.rows ins(%x : memref<?x1xf32, strided<[?, 1]>>)
+        outs(%x, %y : memref<?x1xf32, strided<[?, 1]>>, memref<?xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %product = arith.mulf %v, %sum : f32
+      warp.row_yield %product, %sum : f32, f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @a_run_is_divided_through_one_reciprocal
+// CHECK: arith.divf
+// CHECK-COUNT-8: math.fma
+// CHECK: } else {
+// CHECK-COUNT-4: arith.divf
+gpu.module @a_run_is_divided_through_one_reciprocal {
+  gpu.func @k(%x: memref<?x4096xf32>) kernel {
+    warp.rows ins(%x : memref<?x4096xf32>) outs(%x : memref<?x4096xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %share = arith.divf %v, %sum : f32
+      warp.row_yield %share : f32
+    }
+    gpu.return
+  }
+}

@@ -150,14 +150,14 @@ RowPart RowKernel::getPart(Int row, Int number, Int parts) const {
   return part;
 }
 
-Int RowKernel::areRowsContiguous() const {
+Int RowKernel::areRowsContiguous(bool withScalars) const {
   Int all = Int::i1(builder, true);
   for (auto [i, memref] : llvm::enumerate(function.memrefs)) {
-    if (!function.isFull(i))
+    if (withScalars ? !function.isPerRow(i) : !function.isFull(i))
       continue;
     auto layout = memref::ExtractStridedMetadataOp::create(builder, memref);
     Int inner = length;
-    for (int64_t dim = memref.getType().getRank() - 2; dim >= 0; --dim) {
+    for (int64_t dim = function.op.getRank() - 2; dim >= 0; --dim) {
       Int size = getSize(builder, memref, dim);
       all = all &
             ((size == 1) | (Int(builder, layout.getStrides()[dim]) == inner));
@@ -180,14 +180,17 @@ bool RowKernel::canFlatten() const {
   return isHeld() && function.isElementwise && function.op.getRank() > 1;
 }
 
-RowMemory RowKernel::flatten(size_t memref, Int first) const {
+TypedValue<MemRefType> RowKernel::viewFlat(size_t memref, Int size) const {
   TypedValue<MemRefType> source = function.memrefs[memref];
   auto layout = memref::ExtractStridedMetadataOp::create(builder, source);
-  auto view = memref::ReinterpretCastOp::create(
+  return memref::ReinterpretCastOp::create(
       builder, source, layout.getConstifiedMixedOffset(),
-      ArrayRef<OpFoldResult>{getAsOpFoldResult(numRows * length)},
+      ArrayRef<OpFoldResult>{getAsOpFoldResult(size)},
       ArrayRef<OpFoldResult>{builder.getIndexAttr(1)});
-  return {view.getResult(), {first}};
+}
+
+RowMemory RowKernel::flatten(size_t memref, Int first) const {
+  return {viewFlat(memref, numRows * length), {first}};
 }
 
 Value RowKernel::stage(const RowMemory &source, int64_t size, Int count) const {
@@ -322,6 +325,10 @@ void RowKernel::buildMapping() {
 
 void RowKernel::build() {
   expectSizes();
+  if (canJoinSingles())
+    return gmem::buildIfElse(
+        areRowsContiguous(/*withScalars=*/true), [&] { buildSingles(); },
+        [&] { buildMapping(); });
   bool isStaged = mapping.getKind() == MappingKind::Staged;
   gmem::buildIfElse(
       canFlatten() ? areRowsContiguous() : Int::i1(builder, false),

@@ -27,7 +27,7 @@
 using namespace mlir;
 using namespace mlir::warp;
 
-static Combiner getCombiner(Operation *op) {
+Combiner warp::getCombiner(Operation *op) {
   if (auto scan = dyn_cast<RowScanOp>(op))
     return {scan.getKind(), nullptr};
   auto reduce = dyn_cast<RowReduceOp>(op);
@@ -94,9 +94,7 @@ void RowBuilder::load(MutableArrayRef<Piece> pieces, BlockArgument argument) {
 void RowBuilder::loadCommon(const RowPart &anyRow) {
   part = anyRow;
   for (auto [i, argument] : llvm::enumerate(function.body.getArguments()))
-    if (ArrayRef<int64_t> shape = function.memrefs[i].getType().getShape();
-        function.isRow[i] && !function.isFull(i) && !argument.use_empty() &&
-        llvm::all_of(shape.drop_back(), [](int64_t n) { return n == 1; }))
+    if (function.isRow[i] && function.isCommon(i) && !argument.use_empty())
       load(held, argument);
 }
 

@@ -95,14 +95,22 @@ RowFunction::RowFunction(RowsOp op, bool hasParts)
   run = kChunkBytes / widest;
 }
 
-bool RowFunction::isFull(size_t memref) const {
+bool RowFunction::isPerRow(size_t memref) const {
+  if (memref >= body.getNumArguments())
+    return true;
   MemRefType type = memrefs[memref].getType();
-  if (!isRow[memref] || type.getRank() != op.getRank())
-    return false;
   ArrayRef<int64_t> all = memrefs.back().getType().getShape();
-  return llvm::none_of(llvm::seq(type.getRank() - 1), [&](int64_t dim) {
-    return type.getDimSize(dim) == 1 && all[dim] != 1;
-  });
+  return type.getRank() == op.getRank() &&
+         llvm::none_of(llvm::seq(type.getRank() - 1), [&](int64_t dim) {
+           return type.getDimSize(dim) == 1 && all[dim] != 1;
+         });
+}
+
+bool RowFunction::isCommon(size_t memref) const {
+  ArrayRef<int64_t> shape = memrefs[memref].getType().getShape();
+  return !isPerRow(memref) &&
+         (shape.empty() ||
+          llvm::all_of(shape.drop_back(), [](int64_t n) { return n == 1; }));
 }
 
 Int RowFunction::countRows(ImplicitLocOpBuilder &builder) const {

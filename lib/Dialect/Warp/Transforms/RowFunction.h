@@ -60,8 +60,11 @@ public:
   /// What all sweeps together compute.
   SmallVector<Value> getAllRoots() const;
 
-  /// Whether a memref has a row of its own for each row of the op.
-  bool isFull(size_t memref) const;
+  /// Whether a memref has elements of its own for each row of the op, whether
+  /// those are a row, and whether it has the same for all rows.
+  bool isPerRow(size_t memref) const;
+  bool isFull(size_t memref) const { return isRow[memref] && isPerRow(memref); }
+  bool isCommon(size_t memref) const;
 
   /// The number of rows and their length, as `index`.
   gmem::Int countRows(ImplicitLocOpBuilder &builder) const;

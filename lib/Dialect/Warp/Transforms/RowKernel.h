@@ -26,12 +26,15 @@ private:
   /// Part `number` of a row that is cut into `parts`.
   RowPart getPart(Int row, Int number, Int parts) const;
   /// Whether each row of the full memrefs starts where the last one ends.
-  Int areRowsContiguous() const;
+  /// With rows of one element, the same may be asked of their scalars.
+  Int areRowsContiguous(bool withScalars = false) const;
   /// Whether each thread keeps its elements in registers.
   bool isHeld() const;
   /// Whether contiguous rows are taken as one. The mapping then gets only
   /// others.
   bool canFlatten() const;
+  /// The first `size` elements of a memref, in one dimension.
+  TypedValue<MemRefType> viewFlat(size_t memref, Int size) const;
   /// All rows of a contiguous memref as one.
   RowMemory flatten(size_t memref, Int first) const;
   /// Starts copying `count` elements, of at most `size`, to shared memory.
@@ -47,7 +50,13 @@ private:
   /// Asks L2 for the same part of the row that is `ahead` of `row`.
   void prefetchPart(Int row, Int number, Int parts) const;
   /// The same for a block's short rows from `first` on.
-  void prefetchSpan(Int first) const;
+  void prefetchSpan(Int first, Int isAligned) const;
+
+  // These are in SingleElements.cpp.
+
+  /// Whether the rows have one element, and contiguous ones are taken as one.
+  bool canJoinSingles() const;
+  void buildSingles();
 
   // These are in ShortRows.cpp.
 

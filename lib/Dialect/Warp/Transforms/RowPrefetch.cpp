@@ -62,10 +62,12 @@ void RowKernel::prefetchPart(Int row, Int number, Int parts) const {
     prefetch(part.memory[input], count, most, team);
 }
 
-void RowKernel::prefetchSpan(Int first) const {
-  if (!mapping.getAhead() || canFlatten())
+void RowKernel::prefetchSpan(Int first, Int isAligned) const {
+  if (!mapping.getAhead() || canFlatten() || canJoinSingles())
     return;
-  first = first + mapping.getAhead();
+  // Aligned rows are loaded in several turns, and so wait in L2 for longer.
+  first = first + isAligned.select(first.like(mapping.getAhead() / 2),
+                                   first.like(mapping.getAhead()));
   Int count = (numRows - first).clamp(0, mapping.getRows()).toI32();
   count = areRowsContiguous().select(count * length.toI32(), count.like(0));
   for (unsigned input : findFullInputs(function))

@@ -211,10 +211,10 @@ void RowKernel::buildShortRows() {
   bool hasWholeRuns = bounds.maxLength / function.run * function.run >=
                       std::max<int64_t>(bounds.minLength, 1);
   Int isAligned = hasWholeRuns ? areRowsAligned() : no;
-  prefetchSpan(first);
+  prefetchSpan(first, isAligned);
   // The staged path comes first, as no store may precede a bulk copy.
   gmem::buildIfElse(
-      canFlatten() ? no : areRowsContiguous() & ~isAligned,
+      canFlatten() || canJoinSingles() ? no : areRowsContiguous() & ~isAligned,
       [&] { buildStaged(first, count); },
       [&] {
         gmem::buildIfElse(
