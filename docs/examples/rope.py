@@ -1,49 +1,39 @@
 """Rotary embedding: turns the pairs of each head's two halves by its token's angles."""
 
+import math
+
 import gmem
 
 ITEMS = 8
 
 
 @gmem.jit(fastmath=True)
-def rope_kernel(x, cos, sin, out, heads: gmem.constexpr, half: gmem.constexpr):
-    row, piece = divmod(gmem.global_id().to(gmem.uint32), half // ITEMS)
-    (token, head), start = divmod(row, heads), int(piece) * ITEMS
+def rope_kernel(x, cos, sin, out, heads: gmem.constexpr, half: gmem.constexpr, run: gmem.constexpr):
+    """A thread takes a run of pairs. If that is short, it takes the same of several heads."""
+    each = ITEMS // run
+    group, piece = divmod(gmem.global_id().to(gmem.uint32), half // run)
+    (token, first), at = divmod(group, gmem.cdiv(heads, each)), int(piece) * run
     if token >= len(x):
         return
-    a, b = (gmem.load(x, (token, head, at), ITEMS) for at in (start, half + start))
-    c, s = (gmem.load(table, (token, start), ITEMS) for table in (cos, sin))
-    gmem.store(a * c - b * s, out, (token, head, start))
-    gmem.store(b * c + a * s, out, (token, head, half + start))
-
-
-@gmem.jit(fastmath=True)
-def odd_rope_kernel(x, cos, sin, out, heads: gmem.constexpr, half: gmem.constexpr):
-    """Vectors would lie askew in such halves, so a thread takes one pair of several heads."""
-    group, at = divmod(gmem.global_id().to(gmem.uint32), half)
-    token, first = divmod(group, gmem.cdiv(heads, ITEMS))
-    if token >= len(x):
-        return
-    own = [min(int(first) * ITEMS + i, heads - 1) for i in gmem.unroll(ITEMS)]
-    pairs = [(x[token, head, at], x[token, head, half + at]) for head in own]
-    c, s = cos[token, at], sin[token, at]
+    own = [(token, min(int(first) * each + i, heads - 1)) for i in gmem.unroll(each)]
+    pairs = [[gmem.load(x, (*head, start), run) for start in (at, half + at)] for head in own]
+    c, s = (gmem.load(table, (token, at), run) for table in (cos, sin))
     for head, (a, b) in zip(own, pairs, strict=True):
-        out[token, head, at], out[token, head, half + at] = a * c - b * s, b * c + a * s
+        gmem.store(a * c - b * s, out, (*head, at))
+        gmem.store(b * c + a * s, out, (*head, half + at))
 
 
 def rope(x, cos, sin, out, threads=256):
     tokens, heads, half = *x.shape[:2], x.shape[2] // 2
-    if half % ITEMS:
-        kernel, count = odd_rope_kernel, tokens * gmem.cdiv(heads, ITEMS) * half
-    else:
-        kernel, count = rope_kernel, tokens * heads * half // ITEMS
-    kernel[gmem.cdiv(count, threads), threads](x, cos, sin, out, heads, half)
+    run = math.gcd(half, ITEMS)
+    count = tokens * gmem.cdiv(heads, ITEMS // run) * half // run
+    rope_kernel[gmem.cdiv(count, threads), threads](x, cos, sin, out, heads, half, run)
 
 
 if __name__ == "__main__":
     import numpy as np
 
-    for width in (2, 26, 80):
+    for width in (2, 26, 44, 80):
         rng = np.random.default_rng(width)
         q, angles = rng.normal(size=(5, 3, width)), rng.normal(size=(5, width // 2))
         turned = np.empty_like(q)
