@@ -1,6 +1,7 @@
 """Checks and times the contenders of one cell."""
 
 import contextlib
+import functools
 import itertools
 import math
 import os
@@ -21,6 +22,9 @@ DTYPES |= {"f16": torch.float16, "bf16": torch.bfloat16}
 Run = Callable[[], Any]
 #: How long the GPU waits for the host to get ahead of it.
 _HEAD_START_CYCLES = 10**6
+#: Over ten times what any cell's bytes take to copy.
+_SLOW_SECONDS = 0.006
+_GRAPH_LAUNCHES = 50
 
 
 class WrongResultError(Exception):
@@ -73,10 +77,9 @@ def make_random(count: int, dtype: torch.dtype, offset: int = 0) -> torch.Tensor
     return torch.randint(256, (size,), dtype=torch.uint8, device="cuda").view(dtype)[offset:]
 
 
-def time_median(run: Run, repeats: int = 11) -> float:
-    """Seconds. The launches queue up, so the host's own time is not counted."""
+def _time_launches(run: Run, repeats: int) -> float:
+    """The launches queue up, so the host's own time is not counted."""
     events = [torch.cuda.Event(enable_timing=True) for _ in range(repeats + 1)]
-    run()
     torch.cuda._sleep(_HEAD_START_CYCLES)
     run()
     events[0].record()
@@ -87,13 +90,19 @@ def time_median(run: Run, repeats: int = 11) -> float:
     return float(statistics.median(a.elapsed_time(b) for a, b in itertools.pairwise(events)) / 1e3)
 
 
-def time_in_graph(run: Run, launches: int = 50) -> float:
-    """Seconds for each launch in a CUDA graph of several."""
+def time_median(run: Run, repeats: int = 11) -> float:
+    """Seconds. A very slow launch is timed only once."""
+    first = _time_launches(run, 1)
+    return first if first > _SLOW_SECONDS else _time_launches(run, repeats)
+
+
+def capture(run: Run) -> Run:
+    """Gives a CUDA graph of several launches."""
     graph = torch.cuda.CUDAGraph()
     with torch.cuda.graph(graph):
-        for _ in range(launches):
+        for _ in range(_GRAPH_LAUNCHES):
             run()
-    return time_median(graph.replay) / launches
+    return graph.replay
 
 
 def measure_copy() -> float:
@@ -123,6 +132,7 @@ class Trial:
         for name, runs in self.runs.items():
             if not all(is_right(self.contest, run) for run in runs):
                 raise WrongResultError(f"{name} gives a wrong result")
+        self._capture = functools.cache(capture)
         self.forced: dict[str, Run] = {}
         self.changed: dict[str, Run] = {}
         for name, run in self.contest.forced().items() if with_forced else ():
@@ -141,7 +151,9 @@ class Trial:
                 raise WrongResultError(f"gmem gives a wrong result with {name}")
 
     def time(self, run: Run) -> float:
-        return time_in_graph(run) if self.contest.is_small else time_median(run)
+        if not self.contest.is_small:
+            return time_median(run)
+        return time_median(self._capture(run)) / _GRAPH_LAUNCHES
 
     def measure(self, roof: float) -> dict[str, Any]:
         """A row of the results: each contender at its best, as a fraction of `roof`."""
@@ -152,8 +164,9 @@ class Trial:
 
         # The contenders take two turns, so that a passing disturbance decides no cell.
         seconds = {name: math.inf for name, runs in self.runs.items() if runs}
-        for name in [*seconds] * 2:
-            seconds[name] = min(seconds[name], *map(self.time, self.runs[name]))
+        for turn, name in itertools.product(range(2), seconds):
+            if not turn or seconds[name] < _SLOW_SECONDS:
+                seconds[name] = min(seconds[name], *map(self.time, self.runs[name]))
         row = {
             "workload": self.cell.workload,
             "case": self.cell.case,
