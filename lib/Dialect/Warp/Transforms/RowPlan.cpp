@@ -38,6 +38,8 @@ static constexpr int64_t kKiB = 1024;
 static constexpr int64_t kReductionBytes = 3 * kKiB;
 static constexpr int64_t kSharedBytes =
     Chip::kMaxStaticSharedBytes - kReductionBytes;
+/// What each thread of a cluster should have of a row.
+static constexpr int64_t kThreadBytes = 256;
 static constexpr unsigned kSmallBlock = 128, kBlock = 256, kLargeBlock = 512;
 
 RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
@@ -246,19 +248,30 @@ MappingAttr Planner::holdInCluster() const {
 MappingAttr Planner::holdFew() const {
   unsigned blocks =
       countBlocks(int64_t{kSmallBlock} * 2 * costs.run * readBytes);
-  for (unsigned lanes : {kSmallBlock, kBlock, kLargeBlock})
-    if (MappingAttr mapping = hold(lanes, blocks, mostRuns))
-      return mapping;
+  for (unsigned lanes : {kSmallBlock, kBlock, kLargeBlock}) {
+    MappingAttr held = hold(lanes, blocks, mostRuns);
+    if (!held)
+      continue;
+    // With many registers, the clusters of all rows would not run at once.
+    MappingAttr shared;
+    if (costs.commonBytes && held.getItems() * heldBytes > kThreadBytes)
+      shared = makeForBlocks(MappingKind::Shared, lanes,
+                             held.getItems() / costs.run, blocks);
+    return shared ? shared : held;
+  }
   return {};
 }
 
 MappingAttr Planner::share() const {
   if (!costs.inputBytes)
     return {};
-  unsigned blocks = countBlocks(tuning.rowPartKiB * kKiB);
-  // A multiprocessor should hold two blocks or more, and a block have a thread
-  // for each so many bytes.
-  constexpr int64_t kThreadBytes = 256;
+  // The common inputs of a part take registers, so it should then be shorter.
+  unsigned blocks =
+      countBlocks(tuning.rowPartKiB * kKiB * (costs.commonBytes ? 3 : 4) / 4);
+  // Of the large clusters, the largest leaves the fewest multiprocessors idle.
+  if (blocks > mostBlocks / 2)
+    blocks = mostBlocks;
+  // A multiprocessor should hold two blocks or more.
   int64_t bytes = getPartLength(costs, blocks) * costs.inputBytes;
   if (2 * (bytes + kReductionBytes) > chip.getMaxSharedBytes())
     return {};
