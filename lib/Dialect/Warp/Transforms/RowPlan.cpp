@@ -194,7 +194,10 @@ MappingAttr Planner::stage() const {
       llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
                                 (length * readBytes)),
       kWarpSize, uint64_t{kMostTurns} * kSmallBlock);
-  if (length > kFewLanes * items)
+  // Several inputs keep enough loads in flight with half the rows.
+  if (costs.numInputs > 1 && rows > kSmallBlock)
+    rows /= 2;
+  if (length > kFewLanes * items || readBytes + costs.commonBytes <= 2)
     items *= 2;
   items = std::min(items, mostRuns * costs.run);
   for (; rows >= kWarpSize; rows /= 2) {
@@ -237,7 +240,7 @@ MappingAttr Planner::holdInBlock() const {
 
 MappingAttr Planner::holdInCluster() const {
   uint64_t blocks = divideCeil(countRuns(1), uint64_t{kSmallBlock} * mostRuns);
-  if (mostRuns < longRuns ||
+  if (mostRuns < longRuns || !costs.outputBytes ||
       blocks > std::min(tuning.rowHeldBlocks, mostBlocks))
     return {};
   return hold(kSmallBlock, blocks, mostRuns);
@@ -265,9 +268,11 @@ MappingAttr Planner::holdFew() const {
 MappingAttr Planner::share() const {
   if (!costs.inputBytes)
     return {};
-  // The common inputs of a part take registers, so it should then be shorter.
+  // In a loop, each turn would wait for L2 to bring the common inputs. If they
+  // need wait for only one reduction, registers hold them for a shorter part.
+  bool holdsCommon = costs.commonBytes && costs.levels == 1;
   unsigned blocks =
-      countBlocks(tuning.rowPartKiB * kKiB * (costs.commonBytes ? 3 : 4) / 4);
+      countBlocks(tuning.rowPartKiB * kKiB * (holdsCommon ? 3 : 4) / 4);
   // Of the large clusters, the largest leaves the fewest multiprocessors idle.
   if (blocks > mostBlocks / 2)
     blocks = mostBlocks;
@@ -278,11 +283,10 @@ MappingAttr Planner::share() const {
   unsigned threads =
       std::clamp<uint64_t>(llvm::PowerOf2Ceil(divideCeil(bytes, kThreadBytes)),
                            kSmallBlock, kLargeBlock);
-  // In a loop, each turn would wait for L2 to bring the common inputs.
   uint64_t runs = divideCeil(countRuns(blocks), threads);
-  if (costs.commonBytes && runs * costs.run * costs.commonBytes <= kThreadBytes)
+  if (holdsCommon && runs * costs.run * costs.commonBytes <= kThreadBytes)
     return makeForBlocks(MappingKind::Shared, threads, runs, blocks);
-  if (costs.commonBytes)
+  if (holdsCommon)
     threads = std::min(2 * threads, kLargeBlock);
   return makeForBlocks(MappingKind::Shared, threads, std::min(bestRuns, 2U),
                        blocks);

@@ -186,12 +186,12 @@ void RowKernel::buildStaged(Int first, Int count) {
     if (span.copy)
       span.shared = wait(span.copy);
   // Short rows take their time in instructions, and an absent item costs as
-  // many as any other.
-  constexpr unsigned kVersions = 4;
+  // many as any other. Narrow elements have the least time to spare.
+  unsigned versions = costs.inputBytes <= 2 ? 8 : 4;
   unsigned most = mapping.getItems();
   unsigned fewest = std::clamp<int64_t>(
       llvm::divideCeil(costs.bounds.minLength, lanes), 1, most);
-  fitItems(fewest, most, llvm::divideCeil(most - fewest + 1, kVersions),
+  fitItems(fewest, most, llvm::divideCeil(most - fewest + 1, versions),
            [&](unsigned items, int64_t least) {
              buildTurns(first, count, items, least, getPart);
            });
