@@ -90,12 +90,17 @@ static Value reducePartials(ImplicitLocOpBuilder &builder,
         .getResult(0);
   };
   // A loop of unknown length would spend longer on its counter than on these.
-  auto unrolled = [&] {
+  auto readUpTo = [&](int64_t most) {
     Value sum = read(count.like(0));
-    for (int64_t i = 1; i < kMostReadInTurn; ++i)
+    for (int64_t i = 1; i < most; ++i)
       sum = (count > i).select(
           combiner.apply(builder, sum, read(count.like(i))), sum);
     return sum;
+  };
+  auto unrolled = [&] {
+    return pick(
+        count > kMostReadInTurn / 2, [&] { return readUpTo(kMostReadInTurn); },
+        [&] { return readUpTo(kMostReadInTurn / 2); });
   };
   return pick(
       count > kMostReadInTurn,
