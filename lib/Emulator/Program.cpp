@@ -161,7 +161,9 @@ llvm::Expected<std::unique_ptr<Program>> Program::load(StringRef image) {
     module = parseSourceString<ModuleOp>(image, &context);
   if (!module || !(*module)->hasAttr(kSharedAttrName))
     return llvm::createStringError(
-        "this image is cut short, or is not for the emulator" + problem);
+        "this image is cut short, or is not for the emulator, which needs the "
+        "pipeline's format=emulator" +
+        problem);
 
   std::unique_ptr<Program> program(new Program());
   Code &code = *program->code;
