@@ -20,7 +20,10 @@ def require_gpu() -> dict[str, str | None]:
         import torch
         import triton
     except ImportError as error:
-        sys.exit(f"error: {error}; install torch and triton, or use --host")
+        sys.exit(
+            f"error: {error}. These benchmarks need a GPU, and torch, triton and matplotlib in"
+            f" {sys.executable}; --host runs those that need none"
+        )
     if not torch.cuda.is_available():
         sys.exit("error: no usable GPU; --host runs the benchmarks that need none")
     return {
@@ -91,7 +94,9 @@ def main() -> int:
     parser.add_argument(
         "--chart", type=Path, help="draw the chart here; by default beside the JSON"
     )
-    parser.add_argument("--read", type=Path, help="show an earlier run's JSON instead of measuring")
+    parser.add_argument(
+        "--read", type=argparse.FileType(), help="show an earlier run's JSON instead of measuring"
+    )
     parser.add_argument(
         "--host", action="store_true", help="measure the emulator and the compiler instead"
     )
@@ -127,7 +132,7 @@ def main() -> int:
     if options.host:
         results = host.measure(options.filter)
     else:
-        results = json.loads(options.read.read_text()) if options.read else run_on_gpu(options)
+        results = json.load(options.read) if options.read else run_on_gpu(options)
         if options.profile:
             save(results, options.json)
             add_profiles(results, options.filter, options.profile)
