@@ -102,7 +102,8 @@ def capture(run: Run) -> Run:
     with torch.cuda.graph(graph):
         for _ in range(_GRAPH_LAUNCHES):
             run()
-    return graph.replay
+    replay: Run = graph.replay
+    return replay
 
 
 def measure_copy() -> float:
