@@ -226,6 +226,8 @@ def add_constant(into: Arguments, value: Any) -> None:
     except TypeError:
         raise TypeError(
             f"is a {type(value).__name__}, not an array, a number or a constant"
+            if not hasattr(value, "__array__")
+            else "is an array, but a constant must be hashable; pass a tuple"
         ) from None
     into.kinds.append(("constant", freeze(value), Held(value)))
 

@@ -32,6 +32,11 @@ from .launcher import RowPlan, can_repeat
 from .library import EMULATOR, Compiled, Resources, RowLaunch
 from .row_call import RowCall
 
+_MAPPING = (
+    r"#warp\.mapping<(staged|registers|shared|passes|split),threads=\d+,lanes=\d+,items=\d+"
+    r"(,rows=\d+)?(,blocks=\d+)?(,ahead=\d+)?>"
+)
+
 
 def _get_bounds(call: RowCall, can_allocate: bool = True) -> Bounds:
     bounds = library.load().gmemGetRowBounds(call.rows, call.length)
@@ -66,8 +71,11 @@ class RowFunction(Function):
         mapping: str | None = None,
     ) -> None:
         super().__init__(function, chip, bool(fastmath), line_info, check_races=True, is_rows=True)
-        if mapping is not None and not re.fullmatch(r"#warp\.mapping<[\w\s,=]*>", str(mapping)):
-            raise ValueError(f"mapping is a #warp.mapping<...>, not {mapping!r}")
+        if mapping is not None and not re.fullmatch(_MAPPING, str(mapping).replace(" ", "")):
+            raise ValueError(
+                "mapping is a #warp.mapping<KIND, threads = N, lanes = N, items = N>, perhaps with"
+                f" rows, blocks and ahead after those, not {mapping!r}"
+            )
         self._approximates, self._mapping = fastmath is not False, mapping
         self._traced: dict[tuple[Any, ...], _Traced] = {}
 
