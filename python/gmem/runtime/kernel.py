@@ -144,7 +144,10 @@ class Kernel(Function):
             from . import torch_ops
 
             torch_ops.launch(self, shape, shape[1], self._complete(args, kwargs))
-        elif self._launcher.repeat(shape, args, kwargs) is None:
+            return
+        if tensors.is_observed():
+            tensors.check_observers(self.name, (*args, *kwargs.values()))
+        if self._launcher.repeat(shape, args, kwargs) is None:
             values = tuple(self._complete(args, kwargs))
             self._run(shape, values, self._describe(values, {}), reports=False)
 

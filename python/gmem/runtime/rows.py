@@ -171,6 +171,8 @@ class RowFunction(Function):
 
             return torch_ops.call_rows(self, self._complete(args, kwargs), out)
         if not is_tracing():
+            if tensors.is_observed():
+                tensors.check_observers(self.name, (*args, *kwargs.values()))
             results = self._launcher.repeat(out, args, kwargs)
             if results is None:
                 return self._run(self._match(args, kwargs), out, reports=False)[0]

@@ -78,6 +78,30 @@ def needs_gradient(tensors: Iterable[Any]) -> bool:
     return any(t.requires_grad for t in tensors) and sys.modules["torch"].is_grad_enabled()
 
 
+def is_observed() -> bool:
+    """Whether a tracer, or forward-mode autograd, follows what is done with tensors."""
+    torch = sys.modules.get("torch")
+    return torch is not None and (torch.autograd.forward_ad._current_level >= 0 or _traces(torch))
+
+
+def _traces(torch: Any) -> bool:
+    core = torch._C
+    return bool(core._is_tracing() or core._get_dispatch_mode(core._TorchDispatchModeKey.PROXY))
+
+
+def check_observers(name: str, arguments: Iterable[Any]) -> None:
+    """Refuses a call that a tracer would miss, and warns of one that drops a tangent."""
+    torch = sys.modules["torch"]
+    tensors = [value for value in arguments if isinstance(value, torch.Tensor)]
+    if tensors and _traces(torch):
+        raise RuntimeError(
+            f"torch.jit.trace and make_fx would leave {name} out of their graph; use torch.compile,"
+            " or torch.export with strict=True"
+        )
+    if any(torch.autograd.forward_ad.unpack_dual(t).tangent is not None for t in tensors):
+        warn_of_gradient(name)
+
+
 def warn_of_gradient(name: str) -> None:
     """Says at the user's line that autograd does not see a call."""
     depth, frame = 2, sys._getframe(1)
