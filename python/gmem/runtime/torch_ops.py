@@ -1,6 +1,6 @@
 """Lets `torch.compile` trace through launches and calls of row functions.
 
-Each becomes the one operator `gmem::call`, whose schema says which tensors it writes. All that is
+Each becomes the operator `gmem::call`, whose schema says which tensors it writes. All that is
 not a tensor or a run-time number stays here, under a key that the graph holds. PyTorch's tracer
 runs this module's code, apart from the functions that it takes for constants.
 """
@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import contextlib
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import torch
@@ -17,11 +17,32 @@ from torch.fx.experimental.symbolic_shapes import guard_scalar
 
 from ..language.dtypes import BY_NAME, DType
 from . import tensors
+from .dependencies import Dependencies
 from .function import FUNCTIONS, Function
+
+
+class _Effects:
+    """What the graph has been told of a call, which a change to a global could make untrue."""
+
+    def __init__(self, function: Any, examples: list[Any], find: Callable[[], Any]) -> None:
+        constants = [value for value in examples if not isinstance(value, torch.Tensor)]
+        self._name, self._roots = function.name, [getattr(function, "kernel", function), *constants]
+        self._dependencies, self._find, self.told = Dependencies(*self._roots), find, find()
+
+    def check(self) -> None:
+        if self._dependencies.are_current():
+            return
+        if self._find() != self.told:
+            raise RuntimeError(
+                f"{self._name} no longer writes what it did when torch.compile traced it, as a"
+                " global has changed; call torch.compiler.reset()"
+            )
+        self._dependencies = Dependencies(*self._roots)
 
 
 class _Call(NamedTuple):
     function: Any
+    effects: _Effects
     #: For each argument and result: the list that it comes in, or else "constant", and its value.
     places: tuple[tuple[str, Any], ...]
     #: How many sizes each part of the launch's shape has.
@@ -38,7 +59,8 @@ def _run(
     written: Sequence[Any],
     numbers: Sequence[Any],
 ) -> None:
-    function, places, ranks = _CALLS[key]
+    function, effects, places, ranks = _CALLS[key]
+    effects.check()
     lists = {"read": iter(read), "written": iter(written), "number": iter(numbers)}
     values = [next(lists[place]) if place in lists else value for place, value in places]
     rest = iter(sizes)
@@ -55,6 +77,11 @@ _library.define(
 )
 _library.impl("call", _run, "CompositeExplicitAutograd")
 torch.library.register_fake("gmem::call", lambda *_: None, lib=_library)
+# Workaround (PyTorch 2.13): Inductor drops a clone whose source an operator is the last to read,
+# even if that operator writes the clone. This one does nothing, and reads the source later.
+_library.define("keep(Tensor[] read, Tensor(a!)[] written) -> ()")
+_library.impl("keep", lambda *_: None, "CompositeExplicitAutograd")
+torch.library.register_fake("gmem::keep", lambda *_: None, lib=_library)
 
 
 def _decide(condition: Any) -> bool:
@@ -107,6 +134,7 @@ def _make_examples(sketches: Sequence[tuple[Any, ...]], length: int) -> list[Any
 
 def _register(
     function: Any,
+    effects: _Effects,
     sketches: Sequence[tuple[Any, ...]],
     written: Sequence[bool],
     ranks: tuple[int, ...],
@@ -118,7 +146,7 @@ def _register(
         for (kind, value, *_), is_written in zip(sketches, written, strict=True)
     )
     key = f"{function.name} {len(_CALLS)}"
-    _CALLS[key] = _Call(function, places, ranks)
+    _CALLS[key] = _Call(function, effects, places, ranks)
     return key
 
 
@@ -130,8 +158,9 @@ def _plan_launch(
     kernel = FUNCTIONS[name]
     if needs_gradient:
         tensors.warn_of_gradient(kernel.name)
-    written = kernel.find_written(_make_examples(sketches, 1), threads)
-    return _register(kernel, sketches, written, ranks), written
+    examples = _make_examples(sketches, 1)
+    effects = _Effects(kernel, examples, lambda: kernel.find_written(examples, threads))
+    return _register(kernel, effects, sketches, effects.told, ranks), effects.told
 
 
 @torch.compiler.assume_constant_result  # type: ignore[untyped-decorator]
@@ -142,11 +171,17 @@ def _plan_rows(
     function = FUNCTIONS[name]
     if needs_gradient:
         tensors.warn_of_gradient(function.name)
-    module = function.trace(_make_examples(sketches, 1 if is_single else 2))
-    results = tuple((getattr(torch, dtype.name), is_row) for dtype, is_row in module.results)
+    examples = _make_examples(sketches, 1 if is_single else 2)
+
+    def find_results() -> tuple[Any, bool]:
+        module = function.trace(examples)
+        return module.results, module.is_tuple
+
+    effects = _Effects(function, examples, find_results)
+    results = tuple((getattr(torch, dtype.name), is_row) for dtype, is_row in effects.told[0])
     every = [*sketches, *[("array", None)] * len(results)]
-    key = _register(function, every, [False] * len(sketches) + [True] * len(results), ())
-    return key, results, module.is_tuple
+    key = _register(function, effects, every, [False] * len(sketches) + [True] * len(results), ())
+    return key, results, effects.told[1]
 
 
 def _get_tensors(values: Sequence[Any]) -> list[Any]:
@@ -169,14 +204,14 @@ def launch(kernel: Any, shape: Sequence[Any], threads: Any, values: Sequence[Any
     arrays = [i for i in range(len(values)) if sketches[i][0] == "array"]
     ranks = tuple(len(part) for part in parts)
     needs_gradient = tensors.needs_gradient(_get_tensors(values))
-    key, written = _plan_launch(kernel.key, sketches, ranks, threads, needs_gradient)
-    torch.ops.gmem.call(
-        key,
-        [size for part in parts for size in part],
-        [values[i].detach() for i in arrays if not written[i]],
-        [values[i].detach() for i in arrays if written[i]],
-        _get_numbers(values, sketches),
-    )
+    key, is_written = _plan_launch(kernel.key, sketches, ranks, threads, needs_gradient)
+    read = [values[i] for i in arrays if not is_written[i]]
+    written = [values[i] for i in arrays if is_written[i]]
+    sizes = [size for part in parts for size in part]
+    with torch.no_grad():
+        torch.ops.gmem.call(key, sizes, read, written, _get_numbers(values, sketches))
+        if any(a.dtype == b.dtype for a in read for b in written):
+            torch.ops.gmem.keep(read, written)
 
 
 def call_rows(function: Any, values: Sequence[Any], out: Any) -> Any:
@@ -193,11 +228,6 @@ def call_rows(function: Any, values: Sequence[Any], out: Any) -> Any:
         inputs[0].new_empty(shape if is_row else shape[:-1], dtype=dtype)
         for dtype, is_row in results
     ]
-    torch.ops.gmem.call(
-        key,
-        [],
-        [tensor.detach() for tensor in inputs],
-        [tensor.detach() for tensor in arrays],
-        _get_numbers(values, sketches),
-    )
+    with torch.no_grad():
+        torch.ops.gmem.call(key, [], inputs, arrays, _get_numbers(values, sketches))
     return tuple(arrays) if is_tuple else arrays[0]

@@ -9,6 +9,8 @@ import torch
 from numpy.testing import assert_raises_regex
 from torch._dynamo.testing import CompileCounterWithBackend
 from torch._subclasses import FakeTensorMode
+from torch.autograd import forward_ad
+from torch.fx.experimental.proxy_tensor import make_fx
 
 import gmem
 from harness import DEVICE
@@ -116,6 +118,83 @@ def test_constants_views_and_out_are_traced():
         same = x.clone()
         assert torch.equal(compiled(x, power, scale), function(same, power, scale))
         assert torch.equal(x, same)
+
+
+@gmem.jit
+def chain(source, target):
+    for i in range(len(source) - 1):
+        target[i + 1] = source[i] + 1
+
+
+@gmem.jit
+def mark(a, b):
+    a[0], b[1] = 5, 6
+
+
+def test_views_and_clones_stay_what_they_are():
+    def into_a_view(x):
+        y = x * 2
+        mark[1, 1](y[2:], y[5:])
+        return y
+
+    def twice_the_same(x):
+        y = x * 2
+        mark[1, 1](y, y)
+        return y
+
+    def read_as_written(x):
+        y = x * 2
+        chain[1, 1](y[1:], y[1:])
+        return y
+
+    def into_a_clone(x):
+        y = x * 2
+        z = y.clone()
+        chain[1, 1](y, z)
+        return z
+
+    x = draw(8)
+    for function in (into_a_view, twice_the_same, read_as_written, into_a_clone):
+        compiled = torch.compile(function, fullgraph=True)
+        assert torch.equal(compiled(x), function(x)), function.__name__
+
+    compiled = torch.compile(lambda a, b: chain[1, 1](a, b), fullgraph=True, dynamic=True)
+    for n in (5, 9):
+        whole = draw(3, n)
+        expected = whole.clone()
+        for launch, matrix in ((compiled, whole), (chain[1, 1], expected)):
+            launch(matrix[0], matrix[2])
+            launch(x[:4], matrix[1])
+        assert torch.equal(whole, expected)
+
+
+def test_a_graph_notices_a_global():
+    which, value = 0, 1
+
+    @gmem.jit
+    def put(a, b):
+        (a, b)[which][0] = value
+
+    compiled = torch.compile(lambda a, b: put[1, 1](a, b), fullgraph=True, backend="aot_eager")
+    a, b = draw(2), draw(2)
+    for value in (1, 2):
+        compiled(a, b)
+        assert a[0] == value
+    which = 1
+    with assert_raises_regex(RuntimeError, "no longer writes what it did"):
+        compiled(a, b)
+
+
+def test_other_observers_miss_no_call_silently():
+    x = draw(9)
+    for call in (lambda y: add_scaled[1, 32](x, y, 2.0), lambda y: center(y, x)):
+        call(draw(9))
+        with assert_raises_regex(RuntimeError, "out of their graph"):
+            make_fx(call)(draw(9))
+        with assert_raises_regex(RuntimeError, "out of their graph"):
+            torch.jit.trace(call, draw(9))
+        with forward_ad.dual_level(), assert_raises_regex(Warning, "autograd does not see it"):
+            call(forward_ad.make_dual(draw(9), draw(9)))
 
 
 for name, test in list(globals().items()):
