@@ -45,7 +45,7 @@ func.func @prefetch_names_a_level_or_a_priority(%a: i64, %p: i1) {
 }
 
 // CHECK-LABEL: @one_lane_prefetches_a_sector
-// CHECK: elect.sync {{.*}} and.pred p, p, $1; add.s64 at, $0, 32; {{.*}} @p cp.async.bulk.prefetch.L2.global [at], 16;
+// CHECK: @!$1 bra.uni DONE; elect.sync {{.*}} add.s64 at, $0, 32; {{.*}} cp.async.bulk.prefetch.L2.global [at], 16;
 func.func @one_lane_prefetches_a_sector(%a: i64, %p: i1) {
   gmem.pf L2 %a[32] if %p {gmem.sector}
   return

@@ -92,14 +92,15 @@ static LogicalResult replaceWithPtx(Operation *op, StringRef text,
   return success();
 }
 
-/// A bulk prefetch takes its address from a uniform register. Unless one lane
-/// is elected, ptxas builds a loop over the lanes.
+/// A bulk prefetch takes its address from a uniform register, so ptxas builds a
+/// loop over the lanes. Electing one leaves it one turn, and a false condition
+/// skips its dozen instructions.
 static LogicalResult convertSectorPrefetch(PfOp op, PatternRewriter &rewriter) {
   std::string text = llvm::formatv(
-      "{{ .reg .pred p; .reg .b32 lanes; .reg .b64 at; activemask.b32 lanes; "
-      "elect.sync _|p, lanes; {0}add.s64 at, $0, {1}; and.b64 at, at, -16; "
-      "@p cp.async.bulk.prefetch.L2.global [at], 16; }",
-      op.getCondition() ? "and.pred p, p, $1; " : "",
+      "{{ .reg .pred p; .reg .b64 at; {0}elect.sync _|p, -1; @!p bra DONE; "
+      "add.s64 at, $0, {1}; and.b64 at, at, -16; "
+      "cp.async.bulk.prefetch.L2.global [at], 16; DONE: }",
+      op.getCondition() ? "@!$1 bra.uni DONE; " : "",
       static_cast<int32_t>(op.getOffset()));
   return replaceWithPtx(op, text, op.getCondition() ? "l,b" : "l", rewriter);
 }
