@@ -60,7 +60,9 @@ void NarrowMarker::markShort() const {
 
 void NarrowMarker::markEdge(AccessOpInterface op) const {
   // A load's later instructions hit in L1, but each of a store's goes to L2.
+  // Each load of a long vector still visits all of the warp's cache lines.
   int64_t fewStores = threadsMeet ? 8 : 4;
-  if (isRaisedWithCount(op) && (op.isRead() || op.getLength() <= fewStores))
+  int64_t few = op.isRead() ? 2 * fewStores : fewStores;
+  if (isRaisedWithCount(op) && op.getLength() <= few)
     mark(op);
 }

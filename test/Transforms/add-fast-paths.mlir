@@ -71,6 +71,15 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @a_long_load_stays_wide_at_the_edge
+  // CHECK: } else {
+  // CHECK-NEXT: gmem.load {{.*}} valid {{.*}} {gmem.raised}
+  gpu.func @a_long_load_stays_wide_at_the_edge(%x: memref<?xf16>, %y: memref<?xf16>, %n: index) kernel {
+    %v = gmem.load %x[%n] valid %n {gmem.raised} : memref<?xf16>, vector<16xf16>
+    gmem.store %v, %y[%n] valid %n {gmem.raised} : memref<?xf16>, vector<16xf16>
+    gpu.return
+  }
+
   // CHECK-LABEL: @own_ops_and_pairs_keep_their_guards
   // CHECK-NOT: scf.if
   // CHECK: gpu.return
