@@ -1,7 +1,7 @@
 // RUN: gmem-opt %s --split-input-file --warp-expand-rows --canonicalize | FileCheck %s
 
 // CHECK-LABEL: @a_span_is_staged_and_stored_as_a_tile
-// CHECK: warp.stage {{.*}} !warp.staged<3584, f32>
+// CHECK: warp.stage {{.*}} !warp.staged<1792, f32>
 // CHECK: warp.wait
 // CHECK: gpu.barrier
 // CHECK: warp.store rotated

@@ -5,7 +5,7 @@
 // REMARK: plan-rows.mlir:{{.*}} Rows {{.*}}Mapping=staged
 // CHECK-LABEL: @short_rows_are_staged
 // CHECK: known_block_size = array<i32: 128, 1, 1>
-// CHECK: #warp.mapping<staged, threads = 128, lanes = 1, items = 7, rows = 512,
+// CHECK: #warp.mapping<staged, threads = 128, lanes = 1, items = 7, rows = 256,
 gpu.module @short_rows_are_staged {
   gpu.func @k(%x: memref<?x7xf32>) kernel {
     warp.rows ins(%x : memref<?x7xf32>) outs(%x : memref<?x7xf32>) {

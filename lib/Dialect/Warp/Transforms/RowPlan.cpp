@@ -190,14 +190,17 @@ MappingAttr Planner::stage() const {
   if (length > tuning.rowStagedLength || length > kMostStagedRuns * costs.run)
     return {};
   unsigned items = tuning.rowStagedItems;
-  unsigned rows = std::clamp<uint64_t>(
-      llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
-                                (length * readBytes)),
-      kWarpSize, uint64_t{kMostTurns} * kSmallBlock);
-  // Several inputs keep enough loads in flight with half the rows.
-  if (costs.numInputs > 1 && rows > kSmallBlock)
-    rows /= 2;
-  if (length > kFewLanes * items || readBytes + costs.commonBytes <= 2)
+  // The shortest rows are often moved directly, and that runs best in small
+  // blocks. Several inputs keep enough loads in flight with half the rows.
+  constexpr int64_t kShortest = 8;
+  uint64_t fitting = llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
+                                               (length * readBytes));
+  if (fitting > kSmallBlock && (length <= kShortest || costs.numInputs > 1))
+    fitting /= length == 1 ? 4 : 2;
+  unsigned rows = std::clamp<uint64_t>(fitting, kWarpSize,
+                                       uint64_t{kMostTurns} * kSmallBlock);
+  if (costs.numInputs <= 1 &&
+      (length > kFewLanes * items || readBytes + costs.commonBytes <= 2))
     items *= 2;
   items = std::min(items, mostRuns * costs.run);
   for (; rows >= kWarpSize; rows /= 2) {
@@ -226,8 +229,8 @@ MappingAttr Planner::holdInBlock() const {
   // Fewer lanes would move less than a cache line with an instruction.
   constexpr unsigned kLeastLanes = 8;
   // Narrow elements take more instructions a byte, so each thread's own set-up
-  // should serve more of them.
-  unsigned wanted = costs.run > 4 && !costs.commonBytes
+  // should serve more of them. Elementwise rows then leave fewer threads idle.
+  unsigned wanted = (costs.run > 4 || !costs.levels) && !costs.commonBytes
                         ? std::min(bestRuns * 3 / 2, mostRuns)
                         : bestRuns;
   uint64_t lanes = llvm::PowerOf2Ceil(divideCeil(countRuns(1), wanted));
