@@ -24,7 +24,7 @@ Run = Callable[[], Any]
 _HEAD_START_CYCLES = 10**6
 #: Over ten times what any cell's bytes take to copy.
 _SLOW_SECONDS = 0.006
-_GRAPH_LAUNCHES = 50
+_GRAPH_LAUNCHES, _SPARE_GRAPHS = 50, 16
 
 
 class WrongResultError(Exception):
@@ -163,9 +163,14 @@ class Trial:
         def get_speed(seconds: float) -> float:
             return round(contest.useful_bytes / seconds / roof, 6 if contest.is_small else 3)
 
+        # The first few graphs that are captured replay more quickly, so no contender gets those.
+        own = self.runs["gmem"][0]
+        self._spares = [capture(own) for _ in range(_SPARE_GRAPHS * contest.is_small)]
+        for replay in self._spares:
+            time_median(replay)
         # The contenders take two turns, so that a passing disturbance decides no cell.
         seconds = {name: math.inf for name, runs in self.runs.items() if runs}
-        for turn, name in itertools.product(range(2), seconds):
+        for turn, name in itertools.product(range(2), reversed(seconds)):
             if not turn or seconds[name] < _SLOW_SECONDS:
                 seconds[name] = min(seconds[name], *map(self.time, self.runs[name]))
         row = {
