@@ -295,11 +295,10 @@ void RowKernel::buildMapping() {
     prefetchPart(rowNumber, number, parts);
   } else if (kind == MappingKind::Shared) {
     SmallVector<std::pair<unsigned, Value>> copies;
-    for (BlockArgument input : function.findRowsRead(function.getAllRoots()))
-      if (unsigned i = input.getArgNumber(); function.isFull(i))
-        copies.emplace_back(i, stage(part.memory[i],
-                                     getPartLength(costs, mapping.getBlocks()),
-                                     part.count));
+    for (unsigned i : function.findFullInputs())
+      copies.emplace_back(i, stage(part.memory[i],
+                                   getPartLength(costs, mapping.getBlocks()),
+                                   part.count));
     prefetchPart(rowNumber, number, parts);
     // With no loop, the common inputs can be loaded during the copies.
     if (launch.getSpan() >= getPartLength(costs, mapping.getBlocks())) {

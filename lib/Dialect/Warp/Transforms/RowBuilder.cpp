@@ -100,12 +100,12 @@ void RowBuilder::loadCommon(const RowPart &anyRow) {
 
 void RowBuilder::start(const RowPart &row) {
   part = row;
-  SmallVector<Value> roots = function.getAllRoots();
-  for (BlockArgument argument : function.findRowsRead(roots))
-    if (function.isFull(argument.getArgNumber()) && kept.empty())
-      load(held, argument);
+  if (kept.empty())
+    for (unsigned input : function.findFullInputs())
+      load(held, function.body.getArgument(input));
   // A scalar that only scalar results need is left to the thread that stores
   // those, and so may be one of them.
+  SmallVector<Value> roots = function.getAllRoots();
   for (ArrayRef<Operation *> level : function.levels)
     for (Operation *op : level)
       llvm::append_range(roots, op->getOperands());

@@ -160,6 +160,14 @@ SmallVector<Value> RowFunction::getAllRoots() const {
   return roots;
 }
 
+SmallVector<unsigned> RowFunction::findFullInputs() const {
+  SmallVector<unsigned> numbers;
+  for (BlockArgument input : findRowsRead(getAllRoots()))
+    if (isFull(input.getArgNumber()))
+      numbers.push_back(input.getArgNumber());
+  return numbers;
+}
+
 static RowBounds getBounds(const RowFunction &function) {
   RowsOp op = function.op;
   RowBounds bounds{

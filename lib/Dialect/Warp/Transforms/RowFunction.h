@@ -60,6 +60,9 @@ public:
   /// What all sweeps together compute.
   SmallVector<Value> getAllRoots() const;
 
+  /// The numbers of the full inputs that any sweep reads.
+  SmallVector<unsigned> findFullInputs() const;
+
   /// Whether a memref has elements of its own for each row of the op, whether
   /// those are a row, and whether it has the same for all rows.
   bool isPerRow(size_t memref) const;

@@ -25,8 +25,7 @@ using namespace mlir::warp;
 /// Prefetches `count` elements, of at `most` so many, a line to a thread.
 static void prefetch(const RowMemory &memory, Int count, int64_t most,
                      const Team &team) {
-  constexpr int64_t kLineBytes = 128;
-  int64_t line = kLineBytes / memory.getElementBytes();
+  int64_t line = gmem::Chip::kCacheLineBytes / memory.getElementBytes();
   for (int64_t done = 0; done < most; done += line * team.lanes) {
     Int position = team.rank * line + done;
     gmem::PrefetchOp::create(count.getBuilder(), gmem::CacheLevel::L2,
@@ -34,14 +33,6 @@ static void prefetch(const RowMemory &memory, Int count, int64_t most,
                              memory.locate(position.toIndex()),
                              gmem::Guards{position < count});
   }
-}
-
-static SmallVector<unsigned> findFullInputs(const RowFunction &function) {
-  SmallVector<unsigned> inputs;
-  for (BlockArgument input : function.findRowsRead(function.getAllRoots()))
-    if (function.isFull(input.getArgNumber()))
-      inputs.push_back(input.getArgNumber());
-  return inputs;
 }
 
 void RowKernel::prefetchPart(Int row, Int number, Int parts) const {
@@ -58,7 +49,7 @@ void RowKernel::prefetchPart(Int row, Int number, Int parts) const {
   if (!part.count.getType().isInteger(32))
     part.count = part.count.min(most).toI32();
   Int count = (row < numRows).select(part.count, thread.like(0));
-  for (unsigned input : findFullInputs(function))
+  for (unsigned input : function.findFullInputs())
     prefetch(part.memory[input], count, most, team);
 }
 
@@ -70,7 +61,7 @@ void RowKernel::prefetchSpan(Int first, Int isAligned) const {
                                    first.like(mapping.getAhead()));
   Int count = (numRows - first).clamp(0, mapping.getRows()).toI32();
   count = areRowsContiguous().select(count * length.toI32(), count.like(0));
-  for (unsigned input : findFullInputs(function))
+  for (unsigned input : function.findFullInputs())
     prefetch(flatten(input, first * length), count,
              mapping.getRows() * getPartLength(costs, 1),
              {mapping.getThreads(), thread});
