@@ -27,7 +27,6 @@
 #include "Steps.h"
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
-#include "gmem/Support/Addresses.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
@@ -184,10 +183,10 @@ void GroupReduction::syncBlock(bool exchanges) {
   if (!cluster || !splitter.metCluster.insert(op->getBlock()).second)
     return;
   // A block that says at once that it has started keeps no other waiting.
-  if (OpBuilder::InsertionGuard guard(builder); isFirstToMeet(op)) {
-    builder.setInsertionPointToStart(op->getBlock());
-    cluster->arrive();
-  } else {
+  {
+    OpBuilder::InsertionGuard guard(builder);
+    if (isFirstToMeet(op))
+      builder.setInsertionPointToStart(op->getBlock());
     cluster->arrive();
   }
   cluster->wait();
@@ -201,11 +200,8 @@ Value GroupReduction::mail(ArrayRef<Int> words) {
   Value buffer =
       splitter.declare(entry, "partials", boxPosition + 2, entry.getI32Type());
   auto locate = [&](Int position) -> Value {
-    gmem::Address address =
-        gmem::ElementAddressBuilder(position.getBuilder())
-            .getElement(cast<TypedValue<MemRefType>>(buffer),
+    return buildAddress(position.getBuilder(), buffer,
                         position.toIndex().get());
-    return address.base + address.offset;
   };
   Value box = locate(Int::i32(entry, boxPosition));
   gmem::buildIf(ThreadBlock(entry).rank == 0, [&] {

@@ -132,13 +132,6 @@ Value Stager::getSlot(Int slot) const {
       buffer, (slot * slotBytes).toIndex().get(), ValueRange());
 }
 
-static Int buildAddress(ImplicitLocOpBuilder &builder, Value memref,
-                        ValueRange at) {
-  gmem::Address address = gmem::ElementAddressBuilder(builder).getElement(
-      cast<TypedValue<MemRefType>>(memref), at);
-  return address.base + address.offset;
-}
-
 Int Stager::getAddress(Int bytes) const {
   return buildAddress(bytes.getBuilder(), buffer, bytes.toIndex().get());
 }
