@@ -157,13 +157,18 @@ static LogicalResult convertBulkCopy(BulkCopyOp op, PatternRewriter &rewriter) {
       "r,l,l,l", rewriter);
 }
 
+/// Waits until the barrier at $0 has completed, and then runs `after`.
+static std::string spellWait(StringRef after = "") {
+  return ("{ .reg .pred p; again: "
+          "mbarrier.try_wait.parity.shared::cta.b64 p, [$0], 0; @!p bra "
+          "again; " +
+          after + "}")
+      .str();
+}
+
 static LogicalResult convertBulkWait(BulkWaitOp op, PatternRewriter &rewriter) {
-  return replaceWithPtx(
-      op,
-      "{ .reg .pred p; again: "
-      "mbarrier.try_wait.parity.shared::cta.b64 p, [$0], 0; @!p bra again; "
-      "mbarrier.inval.shared::cta.b64 [$0]; }",
-      "l", rewriter);
+  return replaceWithPtx(op, spellWait("mbarrier.inval.shared::cta.b64 [$0]; "),
+                        "l", rewriter);
 }
 
 static LogicalResult convertMailbox(MailboxOp op, PatternRewriter &rewriter) {
@@ -187,11 +192,7 @@ static LogicalResult convertSend(SendOp op, PatternRewriter &rewriter) {
 }
 
 static LogicalResult convertReceive(ReceiveOp op, PatternRewriter &rewriter) {
-  return replaceWithPtx(
-      op,
-      "{ .reg .pred p; again: "
-      "mbarrier.try_wait.parity.shared::cta.b64 p, [$0], 0; @!p bra again; }",
-      "l", rewriter);
+  return replaceWithPtx(op, spellWait(), "l", rewriter);
 }
 
 /// Erases an op that only the emulator runs.
