@@ -175,3 +175,10 @@ ElementAddressBuilder::getElements(TypedValue<MemRefType> base,
   }
   return llvm::map_to_vector(runs, [&](Sum run) { return toAddress(run); });
 }
+
+Int gmem::buildAddress(ImplicitLocOpBuilder &builder, Value memref,
+                       ValueRange at) {
+  Address address = ElementAddressBuilder(builder).getElement(
+      cast<TypedValue<MemRefType>>(memref), at);
+  return address.base + address.offset;
+}

@@ -42,8 +42,7 @@ static Value toRegister(ImplicitLocOpBuilder &builder, Value value) {
   if (auto memref = dyn_cast<TypedValue<MemRefType>>(value)) {
     SmallVector<Value> zeros(memref.getType().getRank(),
                              Int::constant(builder, builder.getIndexType(), 0));
-    Address first = ElementAddressBuilder(builder).getElement(memref, zeros);
-    return first.base + first.offset;
+    return buildAddress(builder, memref, zeros);
   }
   if (value.getType() == type)
     return value;

@@ -85,6 +85,9 @@ private:
   DenseMap<Value, Layout> layouts;
 };
 
+/// The whole address of one element of a memref, as an i64.
+Int buildAddress(ImplicitLocOpBuilder &builder, Value memref, ValueRange at);
+
 } // namespace mlir::gmem
 
 #endif // GMEM_SUPPORT_ADDRESSES_H

@@ -27,6 +27,7 @@
 #include "Steps.h"
 
 #include "gmem/Dialect/Warp/Transforms/Combiner.h"
+#include "gmem/Support/Addresses.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 
 using namespace mlir;
@@ -200,8 +201,8 @@ Value GroupReduction::mail(ArrayRef<Int> words) {
   Value buffer =
       splitter.declare(entry, "partials", boxPosition + 2, entry.getI32Type());
   auto locate = [&](Int position) -> Value {
-    return buildAddress(position.getBuilder(), buffer,
-                        position.toIndex().get());
+    return gmem::buildAddress(position.getBuilder(), buffer,
+                              position.toIndex().get());
   };
   Value box = locate(Int::i32(entry, boxPosition));
   gmem::buildIf(ThreadBlock(entry).rank == 0, [&] {

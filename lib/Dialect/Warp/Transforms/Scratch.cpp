@@ -7,7 +7,6 @@
 #include "Scratch.h"
 
 #include "Steps.h"
-#include "gmem/Support/Addresses.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
@@ -89,11 +88,4 @@ void warp::writeItems(const ThreadGroup &group, Value view, Int start,
   for (auto [i, item] :
        llvm::enumerate(gmem::getElements(group.builder, value)))
     write(i, item);
-}
-
-gmem::Int warp::buildAddress(ImplicitLocOpBuilder &builder, Value memref,
-                             ValueRange at) {
-  gmem::Address address = gmem::ElementAddressBuilder(builder).getElement(
-      cast<TypedValue<MemRefType>>(memref), at);
-  return address.base + address.offset;
 }

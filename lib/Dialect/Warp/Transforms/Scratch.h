@@ -45,10 +45,6 @@ void writeShared(ImplicitLocOpBuilder &builder, Value view, ValueRange at,
 Value readShared(Value view, Int position, Type type, uint64_t alignment);
 void writeShared(Value view, Int position, Value value, uint64_t alignment);
 
-/// The address of an element of a memref, as an i64.
-gmem::Int buildAddress(ImplicitLocOpBuilder &builder, Value memref,
-                       ValueRange at);
-
 } // namespace mlir::warp
 
 #endif // GMEM_DIALECT_WARP_TRANSFORMS_SCRATCH_H

@@ -141,12 +141,7 @@ static void expectUniform(Operation *op, Value base, ValueRange indices,
     digits = digits * (most + 1) + count;
     isOn = isOn & (count != 0);
   }
-  gmem::Int start = zero;
-  if (base) {
-    gmem::Address address = gmem::ElementAddressBuilder(builder).getElement(
-        cast<TypedValue<MemRefType>>(base), indices);
-    start = address.base + address.offset;
-  }
+  gmem::Int start = base ? gmem::buildAddress(builder, base, indices) : zero;
   gmem::ExpectOp::create(
       builder, gmem::Int::i1(builder, true).get(), op->getName().getStringRef(),
       ValueRange{isOn.select(start, zero), isOn.select(digits, zero)})

@@ -133,7 +133,7 @@ Value Stager::getSlot(Int slot) const {
 }
 
 Int Stager::getAddress(Int bytes) const {
-  return buildAddress(bytes.getBuilder(), buffer, bytes.toIndex().get());
+  return gmem::buildAddress(bytes.getBuilder(), buffer, bytes.toIndex().get());
 }
 
 static SmallVector<Value> advance(StageOp op, Int position) {
@@ -157,7 +157,7 @@ void Stager::copyChunks(StageOp op, const Handle &handle, Int rank) const {
                       (handle.start + position) * elementBytes);
   };
   auto getSource = [&](Int position) {
-    return buildAddress(builder, op.getBase(), advance(op, position));
+    return gmem::buildAddress(builder, op.getBase(), advance(op, position));
   };
   if (route == Route::Bulk)
     return gmem::buildIf(rank == 0, [&] {
@@ -251,9 +251,10 @@ Value Stager::split(const StagePool::Stage &stage) {
   if (op.getValid())
     handle.count = Int(builder, op.getValid()).clamp(0, type.getSize()).toI32();
   expectInside(op, handle.count);
-  handle.start = (buildAddress(builder, op.getBase(), op.getIndices()).toI32() &
-                  (kChunkBytes - 1)) /
-                 elementBytes;
+  handle.start =
+      (gmem::buildAddress(builder, op.getBase(), op.getIndices()).toI32() &
+       (kChunkBytes - 1)) /
+      elementBytes;
 
   Int taken = block.rank.like(0);
   for (Value other : stage.live)

@@ -7,8 +7,8 @@
 #include "gmem/Dialect/Warp/Transforms/ThreadGroup.h"
 
 #include "Packing.h"
-#include "Scratch.h"
 #include "gmem/Dialect/Warp/Transforms/ThreadBlock.h"
+#include "gmem/Support/Addresses.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
@@ -58,7 +58,7 @@ void ThreadCluster::writeTo(Int block, Value memref, Int position,
   auto getPointerType = [&](Space space) {
     return builder.getType<LLVM::LLVMPointerType>(static_cast<unsigned>(space));
   };
-  Int address = buildAddress(builder, memref, position.toIndex().get());
+  Int address = gmem::buildAddress(builder, memref, position.toIndex().get());
   Value own = LLVM::IntToPtrOp::create(builder, getPointerType(Space::Shared),
                                        address.get());
   LLVM::StoreOp::create(
