@@ -20,6 +20,7 @@
 #include "Tile.h"
 
 #include "Expansions.h"
+#include "gmem/Analysis/Uniformity.h"
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Support/Assert.h"
@@ -289,8 +290,10 @@ SmallVector<Value> warp::expand(ImplicitLocOpBuilder &builder, PositionsOp op) {
   return {gmem::fromElements(builder, op.getType(), positions)};
 }
 
-/// The one element that a vector repeats, or null.
+/// The one element that a vector repeats in all threads, or null.
 static Value getRepeated(ImplicitLocOpBuilder &builder, Value value) {
+  if (!gmem::Uniformity().isUniform(value))
+    return {};
   if (!isa<VectorType>(value.getType()))
     return value;
   if (SplatElementsAttr splat; matchPattern(value, m_Constant(&splat)))
