@@ -98,6 +98,14 @@ gpu.module @m {
     return %a, %b : i32, f32
   }
 
+  // CHECK-LABEL: @part_of_a_warp_takes_no_redux
+  // CHECK-NOT: warp.redux
+  // CHECK-COUNT-2: warp.shuffle xor
+  func.func @part_of_a_warp_takes_no_redux(%n: i32) -> i32 {
+    %a = warp.reduce add %n {width = 4} : i32
+    return %a : i32
+  }
+
   // CHECK-LABEL: @segments_take_a_ballot_and_a_tree
   // CHECK: warp.ballot
   // CHECK-COUNT-2: warp.shuffle down

@@ -88,8 +88,9 @@ void Segment::cutAt(Int heads) {
 
 static bool canUseRedux(ReduceOp op, const gmem::Chip &chip) {
   Type element = getElementTypeOrSelf(op.getType());
+  // The chip reduces for one logical warp at a time, and shuffles for all.
   if (!op.getKind() || op.getKind() == Kind::Mul || op.getHead() ||
-      op.getTail() || op.getWidth() == 1)
+      op.getTail() || op.getWidth() < kWarpSize)
     return false;
   // Padding with an infinity would hide lanes that are all NaN.
   if (element.isF32())
