@@ -11,6 +11,7 @@ gmem_add_library(GMemTarget
   Workarounds/Globals.cpp
   Workarounds/Instructions.cpp
   Workarounds/NarrowStores.cpp
+  Workarounds/PackBytes.cpp
   Workarounds/ShortAtomics.cpp
   Workarounds/WidenShorts.cpp
   LINK_LIBS GMemSupport)

@@ -232,6 +232,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   padSharedBuffers(*module);
   keepWideShiftTests(*module);
   selectConvertedBits(*module);
+  packBytes(*module);
   expandShortAtomics(*module, *chip);
 
   SmallString<0> text;
