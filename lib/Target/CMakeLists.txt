@@ -6,8 +6,10 @@ gmem_add_library(GMemTarget
   Limits.cpp
   Nesting.cpp
   Ptxas.cpp
+  Residency.cpp
   Toolkit.cpp
   Tuning.cpp
+  UniformWarps.cpp
   Workarounds/Globals.cpp
   Workarounds/Instructions.cpp
   Workarounds/NarrowStores.cpp

@@ -69,6 +69,13 @@ static bool isTooSlow(StringRef pass, size_t blocks) {
          (blocks > kVeryManyBlocks && llvm::is_contained(kUseful, pass));
 }
 
+StringRef gmem::getInlinePtx(const llvm::Instruction &instruction) {
+  const auto *call = dyn_cast<llvm::CallInst>(&instruction);
+  return call && call->isInlineAsm()
+             ? cast<llvm::InlineAsm>(call->getCalledOperand())->getAsmString()
+             : StringRef();
+}
+
 /// MLIR cannot say that inline asm only computes, so LLVM would not move, merge
 /// or drop a conversion, nor move a load past it.
 static void markConversionsPure(llvm::Module &module) {
@@ -115,11 +122,8 @@ void gmem::optimize(llvm::Module &module, llvm::TargetMachine &machine) {
 /// Whether `function` has a `gmem` access of several words.
 static bool hasWideAccess(const llvm::Function &function) {
   return llvm::any_of(llvm::instructions(function), [](const auto &i) {
-    auto *call = dyn_cast<llvm::CallInst>(&i);
-    auto *code =
-        call ? dyn_cast<llvm::InlineAsm>(call->getCalledOperand()) : nullptr;
-    return code && code->getAsmString().contains(".global") &&
-           code->getAsmString().contains(".v");
+    StringRef text = gmem::getInlinePtx(i);
+    return text.contains(".global") && text.contains(".v");
   });
 }
 

@@ -18,8 +18,15 @@ namespace mlir::gmem {
 std::unique_ptr<llvm::TargetMachine>
 createMachine(llvm::Module &module, const Chip &chip, unsigned ptx);
 
+/// The text of an instruction that is inline PTX, and otherwise nothing.
+StringRef getInlinePtx(const llvm::Instruction &instruction);
+
 /// Runs LLVM's optimizer at -O3.
 void optimize(llvm::Module &module, llvm::TargetMachine &machine);
+
+/// Lets ptxas see what is the same in all lanes of a warp. The kernel is
+/// optimized, and its blocks are a multiple of 32 threads along x.
+void markUniformWarps(llvm::Function &kernel);
 
 /// Runs LLVM's back end on an optimized module.
 void writePtx(llvm::Module &module, llvm::TargetMachine &machine,

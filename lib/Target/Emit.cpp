@@ -20,6 +20,7 @@
 #include "CodeGen.h"
 #include "Workarounds/Workarounds.h"
 #include "gmem/Target/FatalErrors.h"
+#include "gmem/Target/Hardware.h"
 #include "gmem/Target/Limits.h"
 #include "mlir/Bytecode/BytecodeWriter.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
@@ -219,6 +220,15 @@ LogicalResult Emitter::resolveCalls() {
   return success();
 }
 
+/// Whether `function` is a kernel in which each warp is 32 threads along x.
+static bool hasWholeWarps(LLVM::LLVMFuncOp function) {
+  DenseI32ArrayAttr sizes =
+      gpu::GPUDialect::KnownBlockSizeAttrHelper(function.getContext())
+          .getAttr(function);
+  return function->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()) &&
+         !function.isExternal() && sizes && sizes[0] % kWarpSize == 0;
+}
+
 FailureOr<std::string> Emitter::compile(bool toPtx) {
   std::unique_ptr<llvm::TargetMachine> machine =
       createMachine(*module, *chip, ptx);
@@ -227,6 +237,11 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   if (failed(resolveCalls()))
     return failure();
   optimize(*module, *machine);
+  for (gpu::GPUModuleOp source : sources)
+    for (auto function : source.getOps<LLVM::LLVMFuncOp>())
+      if (llvm::Function *kernel = module->getFunction(function.getName());
+          kernel && hasWholeWarps(function))
+        markUniformWarps(*kernel);
   hideLargeCopies(*module);
   widenOddGlobals(*module);
   padSharedBuffers(*module);
