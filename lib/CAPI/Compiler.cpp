@@ -75,10 +75,12 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
 
   std::optional<EarlyAssembler> assembler;
   Location loc = module.getLoc();
+  FailureOr<Chip> chip;
   if (options.format == "cubin")
     module.walk([&](gpu::GPUModuleOp first) {
       loc = first.getLoc();
-      if (FailureOr<Chip> chip = Chip::of(first); succeeded(chip))
+      chip = Chip::of(first);
+      if (succeeded(chip))
         assembler.emplace(chip->getName(), options.lineInfo,
                           options.ptxasOptions);
       return WalkResult::interrupt();
@@ -111,6 +113,9 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
     FailureOr<Cubin> cubin = assembler->assemble(output->bytes, loc);
     if (failed(cubin))
       return failure();
+    if (options.ptxasOptions.empty())
+      cubin =
+          makeRoomForTwoBlocks(std::move(*cubin), output->bytes, *chip, loc);
     *output = {std::move(cubin->bytes), std::move(cubin->kernels)};
   }
   result.output = std::move(output->bytes);

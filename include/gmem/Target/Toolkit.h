@@ -14,6 +14,8 @@
 
 namespace mlir::gmem {
 
+class Chip;
+
 /// The path of libdevice, or an error at `loc` that says what to install.
 ///
 /// `GMEM_CUDA_PATH`, if set, is the only toolkit tried. Otherwise they are
@@ -66,6 +68,11 @@ private:
   std::string options;
   std::unique_ptr<Waiting> waiting;
 };
+
+/// Gives `cubin`, which is `ptx` assembled, or one whose large blocks take a
+/// few registers fewer, so that a multiprocessor holds two.
+Cubin makeRoomForTwoBlocks(Cubin cubin, StringRef ptx, const Chip &chip,
+                           Location loc);
 
 /// A user's PTX, with a comment by which `assemble` reports its faults at
 /// `loc`.
