@@ -22,6 +22,28 @@ func.func @unknown_address_is_tested(%x: memref<?xf32>, %i: index) {
   return
 }
 
+// CHECK-LABEL: @long_load_of_words_has_pairs_between_its_ends
+// CHECK: scf.if
+// CHECK-COUNT-2: gmem.ld 16
+// CHECK: scf.if
+// CHECK-COUNT-4: gmem.ld 8
+// CHECK: } else {
+// CHECK: gmem.ld 4 {{.*}}[0]
+// CHECK-COUNT-3: gmem.ld 8
+// CHECK: gmem.ld 4 {{.*}}[28]
+func.func @long_load_of_words_has_pairs_between_its_ends(%x: memref<?xf32>, %i: index) {
+  %v = gmem.load %x[%i] : memref<?xf32>, vector<8xf32>
+  return
+}
+
+// CHECK-LABEL: @narrow_store_takes_a_word_as_it_is
+// CHECK: gmem.st 1 {{.*}}%arg1
+func.func @narrow_store_takes_a_word_as_it_is(%x: memref<i8>, %word: i32) {
+  %byte = arith.trunci %word : i32 to i8
+  gmem.store %byte, %x[] : memref<i8>, i8
+  return
+}
+
 // CHECK-LABEL: @promised_alignment_is_never_tested
 // CHECK-COUNT-2: gmem.st 8
 func.func @promised_alignment_is_never_tested(%x: memref<?xf32>, %i: index, %v: vector<4xf32>) {

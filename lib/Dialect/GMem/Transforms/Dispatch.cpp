@@ -60,6 +60,14 @@ private:
     return range.words.registers.size() +
            (isShiftedLoad(range) ? countEndRegisters(range) : 0);
   }
+  /// Whether `range` is a long, whole load of words. One that fails the test
+  /// for 8 bytes is 4 past a multiple of 8, and so has pairs between its ends.
+  bool isBetweenPairs(const GuardedRange &range) const {
+    constexpr unsigned kLongBytes = 32;
+    return range.isLoad() && range.elementBytes == 4 &&
+           range.size() >= kLongBytes && range.count.isNull() &&
+           range.mask.empty() && llvm::is_contained(dispatch.tests, 8);
+  }
   Int isAligned(unsigned bytes) const {
     return ranges.front()->address.getLowBits(bytes) == 0;
   }
@@ -138,6 +146,9 @@ SmallVector<Int> DispatchGroup::emitWide(ArrayRef<unsigned> tests) {
     return emitAll(0);
   return collect([&](size_t i) {
     const GuardedRange &range = *ranges[i];
+    if (isBetweenPairs(range))
+      return range.emit(planPieces(range.size(), {4, 8}, maxBytes),
+                        [&](Piece) { return whole[i]; });
     return isShiftedLoad(range) ? issueShiftedLoad(range)
                                 : emitNarrow(range, range.condition);
   });

@@ -48,6 +48,18 @@ GuardedRange GuardedRange::slice(unsigned offset, unsigned length) const {
   return part;
 }
 
+/// A word with the same low `bytes`, and perhaps other high ones. ptxas would
+/// not see that a narrow store ignores those.
+static Value skipMask(Value word, unsigned bytes) {
+  auto widened = word.getDefiningOp<arith::ExtUIOp>();
+  auto cut =
+      widened ? widened.getIn().getDefiningOp<arith::TruncIOp>() : nullptr;
+  return cut && cut.getIn().getType() == word.getType() &&
+                 cut.getType().getIntOrFloatBitWidth() >= 8 * bytes
+             ? cut.getIn()
+             : word;
+}
+
 Words GuardedRange::emit(Address at, const Words &data, Int predicate) const {
   GMEM_ASSERT(llvm::isPowerOf2_32(data.size) &&
                   data.size <= Hardware::kAccess256Bytes,
@@ -69,6 +81,8 @@ Words GuardedRange::emit(Address at, const Words &data, Int predicate) const {
     h.policy = narrowPolicy;
   }
   if (!isLoad()) {
+    if (data.size < 4)
+      registers[0] = skipMask(registers[0], data.size);
     StOp::create(builder, loc, at.base.get(), offset, guard, registers, bytes,
                  h.policy, h.cache, h.readOnly, h.l1, h.l2, h.prefetch, h.order,
                  h.scope);
