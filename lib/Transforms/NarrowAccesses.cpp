@@ -9,7 +9,8 @@
 // its address, and those tests take a dozen instructions. They do not pay for
 //
 //   - a vector of 2 elements;
-//   - up to three vectors of 4 halves, if the threads meet at a barrier;
+//   - up to three vectors of 4 halves, or outside a loop of 4 words, if the
+//     threads meet at a barrier;
 //   - what is left for the original of a fast path.
 //
 //===----------------------------------------------------------------------===//
@@ -42,10 +43,12 @@ bool NarrowMarker::areAllShort(Block &block) const {
   constexpr int64_t kFewAccesses = 3;
   constexpr int64_t kFewElements = 4;
   auto accesses = llvm::to_vector(block.getOps<AccessOpInterface>());
+  // In a loop, wide accesses of words repay their tests.
+  unsigned widest = block.getParentOp() == function ? 4 : 2;
   return threadsMeet && accesses.size() <= kFewAccesses &&
          llvm::all_of(accesses, [&](AccessOpInterface op) {
            return op.getLength() <= kFewElements &&
-                  (op.getElementBytes() <= 2 || op.getLength() == 1);
+                  (op.getElementBytes() <= widest || op.getLength() == 1);
          });
 }
 

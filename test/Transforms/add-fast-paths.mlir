@@ -71,6 +71,15 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @four_words_stay_narrow_there_outside_a_loop
+  // CHECK-NEXT: gpu.barrier
+  // CHECK-NEXT: gmem.store {{.*}} {gmem.narrow, gmem.raised}
+  gpu.func @four_words_stay_narrow_there_outside_a_loop(%x: !line, %n: index, %v: vector<4xf32>) kernel {
+    gpu.barrier
+    gmem.store %v, %x[%n] valid %n {gmem.raised} : !line, vector<4xf32>
+    gpu.return
+  }
+
   // CHECK-LABEL: @a_long_load_stays_wide_at_the_edge
   // CHECK: } else {
   // CHECK-NEXT: gmem.load {{.*}} valid {{.*}} {gmem.raised}
