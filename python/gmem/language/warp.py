@@ -84,7 +84,9 @@ def count() -> Value:
 
 def global_id() -> Value:
     """The warp's index in the grid."""
-    row = block.block_id(2) * block.grid_dim(1) + block.block_id(1)
+    # A grid has under 2**32 rows of blocks.
+    z, height, y = (v.to(uint32) for v in (block.block_id(2), block.grid_dim(1), block.block_id(1)))
+    row = retag((z * height + y).to(index), True)
     return (row * block.grid_dim(0) + block.block_id(0)) * count() + id()
 
 
