@@ -70,6 +70,7 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/ThreadGroup.cpp
   Warp/Transforms/Tile.cpp
   Warp/Transforms/Tile2D.cpp
+  Warp/Transforms/TileNeighbours.cpp
   Warp/Transforms/TilePlan.cpp
   Warp/Transforms/TilePrefetch.cpp
   Warp/Transforms/TileShuffle.cpp

@@ -57,6 +57,28 @@ gpu.module @m {
     return
   }
 
+  // CHECK-LABEL: @two_stores_share_a_test
+  // CHECK: scf.if
+  // CHECK-NOT: scf.if
+  // CHECK-COUNT-2: gmem.store {{.*}} vector<4xf32>
+  // CHECK-NEXT: } else {
+  // CHECK-NOT: scf.if
+  // CHECK: return
+  func.func @two_stores_share_a_test(%x: memref<?xf32>, %i: index, %j: index, %t: vector<4xf32>) {
+    warp.store blocked %t, %x[%i] : memref<?xf32>, vector<4xf32>
+    warp.store blocked %t, %x[%j] : memref<?xf32>, vector<4xf32>
+    return
+  }
+
+  // CHECK-LABEL: @a_store_takes_the_rest_of_its_chunk_from_one_neighbour
+  // CHECK-COUNT-2: warp.shuffle idx
+  // CHECK-NOT: warp.shuffle
+  // CHECK: gmem.store {{.*}} {alignment = 8 {{.*}} vector<8xi8>
+  func.func @a_store_takes_the_rest_of_its_chunk_from_one_neighbour(%x: memref<?xi8>, %i: index, %t: vector<7xi8>) {
+    warp.store blocked %t, %x[%i] : memref<?xi8>, vector<7xi8>
+    return
+  }
+
   // CHECK-LABEL: @both_loads_start_before_the_first_shuffle
   // CHECK-NOT: warp.shuffle
   // CHECK: gmem.load %arg0

@@ -65,8 +65,19 @@ static SmallVector<Value> expandTile(ImplicitLocOpBuilder &builder,
   Tile tile(cast<gmem::AccessOpInterface>(*op), group, lanes);
   if (isa<AtomicOp>(*op))
     return {tile.update()};
-  if (isa<StoreOp>(*op)) {
+  if (isa<StoreOp>(*op) && !tile.plan.prefersVectors) {
     tile.store(scratch);
+    return {};
+  }
+  if (isa<StoreOp>(*op)) {
+    SmallVector<Tile, 1> tiles{tile};
+    for (Operation *last = op; sharesTest(last, last->getNextNode());) {
+      last = last->getNextNode();
+      tiles.emplace_back(cast<gmem::AccessOpInterface>(last), group, lanes);
+    }
+    storeTested(tiles, scratch);
+    for (const Tile &other : llvm::drop_begin(tiles))
+      other.op->erase();
     return {};
   }
   PendingLoad finish = tile.load(scratch);
@@ -116,7 +127,8 @@ static LogicalResult expandFunction(FunctionOpInterface function,
   SmallVector<Operation *> ops;
   function.walk([&](Operation *op) {
     if (isa_and_present<WarpDialect>(op->getDialect()) &&
-        !isa<YieldOp, OrderOp>(op) && !isOneInstruction(op))
+        !isa<YieldOp, OrderOp>(op) && !isOneInstruction(op) &&
+        !sharesTest(op->getPrevNode(), op))
       ops.push_back(op);
   });
   for (Operation *op : ops)

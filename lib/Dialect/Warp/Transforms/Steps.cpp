@@ -43,6 +43,17 @@ Operation *warp::getExchangePoint(TileOpInterface op) {
                                                                        : op;
 }
 
+bool warp::sharesTest(Operation *first, Operation *second) {
+  auto a = dyn_cast_if_present<StoreOp>(first);
+  auto b = dyn_cast_if_present<StoreOp>(second);
+  if (!a || !b || a.getBase() != b.getBase() || getGroup(a) != getGroup(b))
+    return false;
+  PlanAttr plan = TileOpInterface(a).getPlan();
+  return plan && plan == TileOpInterface(b).getPlan() &&
+         plan.getVectorizedIfAligned() &&
+         plan.getStrategy() == Strategy::Shuffle;
+}
+
 bool warp::isKernel(Operation *op) {
   auto kernel = dyn_cast<gpu::GPUFuncOp>(op);
   return kernel && kernel.isKernel();

@@ -46,6 +46,10 @@ unsigned getScratchBytes(TileOpInterface op);
 /// `warp.finish_load` of a load that has one, and otherwise the op itself.
 Operation *getExchangePoint(TileOpInterface op);
 
+/// Whether two ops are planned stores that one test of their addresses serves,
+/// if the second follows the first at once. Either may be null.
+bool sharesTest(Operation *first, Operation *second);
+
 } // namespace mlir::warp
 
 #endif // GMEM_DIALECT_WARP_TRANSFORMS_STEPS_H

@@ -12,8 +12,8 @@
 //   direct: a part for each item                a b c d e f g h i j
 //   vectorized: a part for each thread          a a a a b b b b c c
 //
-// The last part above has `valid` 2. TileShuffle.cpp and TileTranspose.cpp hold
-// the strategies that pass elements between threads.
+// The last part above has `valid` 2. TileShuffle.cpp, TileNeighbours.cpp and
+// TileTranspose.cpp hold the strategies that pass elements between threads.
 //
 //===----------------------------------------------------------------------===//
 
@@ -86,6 +86,40 @@ bool Tile::isShiftedToBoundary() const {
   auto order = cast<TileOpInterface>(*op).getShift().getDefiningOp<OrderOp>();
   return order && order.getBase() == op.getBase() &&
          llvm::equal(order.getIndices(), op.getIndices());
+}
+
+Cut Tile::cut(unsigned bytes) const {
+  int64_t length = bytes / plan.elementBytes;
+  Int head = (-getLowBits(bytes) & (bytes - 1)) / plan.elementBytes;
+  Cut cut{head, head + ((count - head).max(0) & -length), {}};
+  if (length == 1)
+    return cut;
+  int64_t slots =
+      std::min<int64_t>((head.isFalse() ? 0 : length - 1) +
+                            ((cut.tail == count).isTrue() ? 0 : length),
+                        layout.getSize());
+  for (int64_t done = 0; done < slots; done += layout.getThreads()) {
+    Int slot = group.rank + done;
+    Int position = (slot < head).select(slot, slot - head + cut.tail);
+    cut.edges.push_back(
+        Part::checked(position, plan.elementBytes, position < count));
+  }
+  return cut;
+}
+
+Words Tile::onlyIfNeeded(Int needed, const Words &unchanged,
+                         function_ref<Words()> work) const {
+  if (lanes.width < kWarpSize && !needed.isFalse())
+    return work();
+  // A vote shows ptxas that the branch is uniform. Otherwise it would compile
+  // all that follows a second time, for lanes that have diverged.
+  if (!needed.getConstant())
+    needed = {builder, VoteOp::create(builder, Quantifier::Any, needed.get(),
+                                      lanes.members.get(), kWarpSize)};
+  return {gmem::buildIf(
+              needed, [&] { return work().registers; },
+              [&] { return unchanged.registers; }),
+          unchanged.size};
 }
 
 VectorType Tile::getVectorType(unsigned bytes) const {
@@ -190,7 +224,9 @@ Value Tile::loadPart(const Part &part, Type type, Value fill) const {
                            cast<gmem::HintedOpInterface>(*op).getHints());
   describe(load, part);
   // A whole chunk at any address is quickest to load in words, and shift.
-  if (part.isChecked && part.mayTest)
+  // A single word is not worth that.
+  int64_t bytes = gmem::countElements(type) * plan.elementBytes;
+  if (part.mayTest && isa<VectorType>(type) && (part.isChecked || bytes != 4))
     load->setAttr(gmem::GMemDialect::kLaneStepAttrName,
                   builder.getI64IntegerAttr(gmem::countElements(type)));
   return load;
@@ -307,11 +343,7 @@ static Value getRepeated(ImplicitLocOpBuilder &builder, Value value) {
 PendingLoad Tile::load(const Scratch &scratch) const {
   Type type = op.getValueType();
   Value fill = cast<LoadOp>(*op).getFill();
-  bool isStriped = layout.isStriped();
-  if (plan.strategy == Strategy::Transpose)
-    return [this, rest = loadTransposed(*this, scratch)] {
-      return applyFill(rest());
-    };
+  bool isStriped = layout.isStriped() && plan.strategy != Strategy::Transpose;
   if (plan.strategy == Strategy::Direct && !layout.isBlocked()) {
     SmallVector<Int> result = getFillItems(*this);
     for (auto [i, item] : llvm::enumerate(result))
@@ -327,6 +359,8 @@ PendingLoad Tile::load(const Scratch &scratch) const {
   PendingLoad rest;
   if (plan.strategy == Strategy::Shuffle) {
     rest = loadShuffled(*this, filler);
+  } else if (plan.strategy == Strategy::Transpose) {
+    rest = loadTransposed(*this, scratch, filler);
   } else {
     isFilled |= !isStriped;
     rest = [own = loadPart(getOwnPart(), type, fill)] { return own; };
@@ -339,9 +373,9 @@ PendingLoad Tile::load(const Scratch &scratch) const {
   };
 }
 
-void Tile::store(const Scratch &scratch) const {
+void Tile::store(const Scratch &scratch, bool isMisaligned) const {
   Value value = cast<StoreOp>(*op).getValue();
-  if (plan.strategy == Strategy::Transpose && !plan.prefersVectors)
+  if (plan.strategy == Strategy::Transpose)
     return storeTransposed(*this, scratch, value);
   if (plan.strategy == Strategy::Direct && !layout.isBlocked()) {
     for (auto [i, item] : llvm::enumerate(gmem::getElements(builder, value)))
@@ -350,23 +384,32 @@ void Tile::store(const Scratch &scratch) const {
   }
   if (layout.isStriped())
     value = exchangeByShuffles(group, value, /*toBlocked=*/true);
-  if (plan.strategy == Strategy::Shuffle && !plan.prefersVectors)
-    return storeShuffled(*this, value);
-  Part own = getOwnPart();
-  if (!plan.prefersVectors)
-    return (void)storePart(own, value);
+  if (plan.strategy != Strategy::Shuffle)
+    storePart(getOwnPart(), value);
+  else if (layout.getRotated())
+    storeShuffled(*this, value);
+  else
+    storeWithNeighbours(*this, value, isMisaligned);
+}
 
-  // Two passes over the sectors still beat shifting.
-  unsigned enough = std::min(plan.getChunkBytes(), kChunkBytes / 2);
-  if (own.address.modulus < enough)
-    own.address = {0, enough};
+void warp::storeTested(ArrayRef<Tile> tiles, const Scratch &scratch) {
+  unsigned chunk = tiles[0].plan.getChunkBytes();
+  Int lowBits = tiles[0].count.like(0);
+  for (const Tile &tile : tiles)
+    lowBits = lowBits | tile.getLowBits(chunk);
   gmem::buildIfElse(
-      getLowBits(enough) == 0, [&] { storePart(own, value); },
+      lowBits == 0,
       [&] {
-        if (plan.strategy == Strategy::Shuffle)
-          storeShuffled(*this, value);
-        else
-          storeTransposed(*this, scratch, value);
+        for (const Tile &tile : tiles) {
+          Part own = tile.getOwnPart();
+          if (own.address.modulus < chunk)
+            own.address = {0, chunk};
+          tile.storePart(own, cast<StoreOp>(*tile.op).getValue());
+        }
+      },
+      [&] {
+        for (const Tile &tile : tiles)
+          tile.store(scratch, /*isMisaligned=*/true);
       });
 }
 

@@ -26,6 +26,20 @@ struct Part {
   bool isChecked = false;
   /// Adds to `position` if it `isChecked`, and ends up in `[address+offset]`.
   unsigned distance = 0;
+
+  static Part checked(Int position, uint64_t alignment, Int condition) {
+    return {position, {0, alignment}, false, condition, {}, true};
+  }
+};
+
+/// A tile's valid part, cut into whole aligned chunks and the *edges* round
+/// them.
+struct Cut {
+  /// The positions at which the first chunk starts and the last one ends.
+  Int head, tail;
+  /// The elements of the edges that this thread moves, one a round. Their
+  /// positions go on to the end of the tail's chunk.
+  SmallVector<Part> edges;
 };
 
 /// A load whose accesses are built. Calling it builds the rest, which waits for
@@ -41,7 +55,8 @@ public:
        const LogicalWarp &lanes);
 
   PendingLoad load(const Scratch &scratch) const;
-  void store(const Scratch &scratch) const;
+  /// If it `isMisaligned`, no branch skips what only such a tile needs.
+  void store(const Scratch &scratch, bool isMisaligned = false) const;
   /// Gives what the items held, or null if that is not used.
   Value update() const;
 
@@ -52,6 +67,14 @@ public:
 
   /// The tile's address modulo `modulus` bytes.
   Int getLowBits(unsigned modulus) const;
+
+  /// Cuts the tile into chunks of `bytes`.
+  Cut cut(unsigned bytes) const;
+
+  /// Builds `work`, and skips it at run time unless some lane has `needed` it.
+  /// Logical warps would diverge, so they do it all the same.
+  Words onlyIfNeeded(Int needed, const Words &unchanged,
+                     function_ref<Words()> work) const;
 
   /// The type of `bytes` bytes of the tile's elements.
   VectorType getVectorType(unsigned bytes) const;
@@ -101,11 +124,18 @@ private:
 PendingLoad loadShuffled(const Tile &tile, Value filler);
 void storeShuffled(const Tile &tile, Value value);
 
+/// The `shuffle` strategy for a plain store in the blocked layout.
+void storeWithNeighbours(const Tile &tile, Value value, bool isMisaligned);
+
+/// Stores tiles that prefer vectors, under one test of their addresses.
+void storeTested(ArrayRef<Tile> tiles, const Scratch &scratch);
+
 /// Prefetches the sector in which a planned store ends, where that pays.
 void prefetchLastSector(StoreOp op);
 
-/// The `transpose` strategy. Items past `valid` are unspecified.
-PendingLoad loadTransposed(const Tile &tile, const Scratch &scratch);
+/// The `transpose` strategy, with the same `filler`.
+PendingLoad loadTransposed(const Tile &tile, const Scratch &scratch,
+                           Value filler);
 void storeTransposed(const Tile &tile, const Scratch &scratch, Value value);
 
 } // namespace mlir::warp

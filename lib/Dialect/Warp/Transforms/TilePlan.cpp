@@ -189,7 +189,9 @@ unsigned TilePlan::getScratchBytes() const {
   // A misaligned copy is longer by a chunk, and shifted reads go on a little.
   bool isAligned =
       address.getAlignment() >= kChunkBytes && getLaneBytes() % 4 == 0;
-  return width * getLaneBytes() + (isAligned ? 0 : 2 * kChunkBytes);
+  unsigned bytes = width * getLaneBytes();
+  return isAligned ? llvm::alignTo(bytes, kChunkBytes)
+                   : bytes + 2 * kChunkBytes;
 }
 
 bool TilePlan::assignsSameThreads(const TilePlan &other) const {

@@ -21,7 +21,8 @@
 // tile, so they are moved an element a lane, and put together by shuffles.
 //
 // In the rotated layout a lane's share is its items. In the blocked one, each
-// lane then takes some bytes from its neighbour, and shifts.
+// lane then takes some bytes from its neighbour, and shifts. A blocked store
+// has a shorter way, in TileNeighbours.cpp.
 //
 //===----------------------------------------------------------------------===//
 
@@ -60,11 +61,6 @@ private:
   Words fetch(const Words &mine, Int position, unsigned length) const;
   Words toItems(const Words &mine) const;
   Words toShare(const Words &mine) const;
-
-  /// Builds `work`, and skips it at run time unless it is `needed`. Logical
-  /// warps would diverge, so they do it all the same.
-  Words onlyIfNeeded(Int needed, const Words &unchanged,
-                     function_ref<Words()> work) const;
 
   const Tile &tile;
   const LogicalWarp &lanes;
@@ -190,7 +186,7 @@ Words ShuffledTile::addEdges(Words mine, ArrayRef<Int> edges) const {
   for (unsigned offset = size.getConstant() == ring ? share - chunk : 0;
        offset < share; offset += chunk)
     put(mine, tail, offset, locate(offset) == body);
-  return onlyIfNeeded(isHeadApart, mine, [&] {
+  return tile.onlyIfNeeded(isHeadApart, mine, [&] {
     Words all = mine;
     put(all, assemble(slotsPerChunk), share - chunk,
         isHeadApart & (rank == threads - 1));
@@ -208,28 +204,12 @@ Words ShuffledTile::fetch(const Words &mine, Int position,
                       llvm::bit_ceil(mine.size));
 }
 
-Words ShuffledTile::onlyIfNeeded(Int needed, const Words &unchanged,
-                                 function_ref<Words()> work) const {
-  if (lanes.width < kWarpSize && !needed.isFalse())
-    return work();
-  // A vote shows ptxas that the branch is uniform. Otherwise it would compile
-  // all that follows a second time, for lanes that have diverged.
-  if (!needed.getConstant())
-    needed = {tile.builder,
-              VoteOp::create(tile.builder, Quantifier::Any, needed.get(),
-                             lanes.members.get(), kWarpSize)};
-  return {gmem::buildIf(
-              needed, [&] { return work().registers; },
-              [&] { return unchanged.registers; }),
-          unchanged.size};
-}
-
 Words ShuffledTile::toItems(const Words &mine) const {
   if (isRotated)
     return mine;
   if (share != own)
     return fetch(mine, lanes.rank * own - head + ring, own);
-  return onlyIfNeeded(head != 0, mine, [&] {
+  return tile.onlyIfNeeded(head != 0, mine, [&] {
     Words window =
         lanes.readLane(mine.slice(share - chunk, chunk), lanes.rank - 1);
     window.append(mine);
@@ -244,7 +224,7 @@ Words ShuffledTile::toShare(const Words &mine) const {
     return mine;
   if (share != own)
     return fetch(mine, head + locate(0), share);
-  return onlyIfNeeded(head != 0, mine, [&] {
+  return tile.onlyIfNeeded(head != 0, mine, [&] {
     Words window = mine;
     window.append(lanes.readLane(mine.slice(0, chunk), lanes.rank + 1));
     return window.slice(head, own, element, chunk);
@@ -268,8 +248,8 @@ PendingLoad ShuffledTile::load(Value filler) const {
     for (Int loaded : chunks)
       mine.append(Words::pack(self.tile.builder, loaded));
     if (!edges.empty())
-      mine = self.onlyIfNeeded(self.isRagged, mine,
-                               [&] { return self.addEdges(mine, edges); });
+      mine = self.tile.onlyIfNeeded(self.isRagged, mine,
+                                    [&] { return self.addEdges(mine, edges); });
     return self.toItems(mine).unpack(self.tile.op.getValueType());
   };
 }
@@ -311,7 +291,7 @@ void ShuffledTile::storeEdges(const Words &mine) const {
     tail = mine.slice(end - chunk, chunk)
                .onlyIf(body < int64_t{end} * threads, tail);
   tail = lanes.readLane(tail, body / chunk);
-  last = onlyIfNeeded(isHeadApart, tail, [&] {
+  last = tile.onlyIfNeeded(isHeadApart, tail, [&] {
     return lanes.readLane(last, body.like(lanes.width - 1));
   });
   for (auto [round, part] : llvm::enumerate(getEdges())) {
@@ -330,7 +310,7 @@ void ShuffledTile::store(Value value) const {
         getChunk(offset),
         moved.slice(offset, chunk).unpack(tile.getVectorType(chunk)));
   if (numSlots)
-    onlyIfNeeded(isRagged, {}, [&] {
+    tile.onlyIfNeeded(isRagged, {}, [&] {
       storeEdges(mine);
       return Words();
     });
