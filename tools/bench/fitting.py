@@ -11,13 +11,11 @@ from .report import Results
 
 #: The values to try for each number of include/gmem/Target/Tuning.def.
 CANDIDATES = {
-    "tile_load_bytes": (4, 16, 64),
+    "tile_load_bytes": (8, 16, 64),
     "tile_store_bytes": (8, 24),
-    "tile_guarded_bytes": (2, 8),
-    "tile_odd_load_bytes": (8,),
-    "tile_own_load_bytes": (0, 4),
+    "tile_own_load_bytes": (2, 8),
     "tile_scratch_bytes": (72,),
-    "tile_prefetch_bytes": (256, 1024),
+    "tile_prefetch_bytes": (128, 512),
     "row_staged_length": (128, 256),
     "row_staged_kib": (8, 24),
     "row_staged_items": (8, 32),

@@ -1,5 +1,5 @@
 // RUN: gmem-opt %s --warp-plan | FileCheck %s
-// RUN: env GMEM_TUNING=tile_odd_load_bytes=14 gmem-opt %s --warp-plan | FileCheck %s --check-prefix=TUNED
+// RUN: env GMEM_TUNING=tile_load_bytes=8 gmem-opt %s --warp-plan | FileCheck %s --check-prefix=TUNED
 // A second run changes nothing.
 // RUN: gmem-opt %s --warp-plan --warp-plan | FileCheck %s
 // RUN: gmem-opt %s --warp-plan --remarks-filter=warp -o /dev/null 2>&1 | FileCheck %s --check-prefix=REMARK
@@ -96,23 +96,50 @@ gpu.module @m {
 
   // CHECK-LABEL: @only_long_lanes_are_transposed
   // CHECK: strategy = transpose>{{.*}} vector<7xi16>
-  // CHECK: strategy = transpose>{{.*}} vector<3xi16>
-  // CHECK: strategy = shuffle>{{.*}} vector<4xi16>
+  // CHECK: strategy = transpose>{{.*}} vector<4xi16>
   // CHECK: strategy = shuffle>{{.*}} vector<37xi32>
   // CHECK: strategy = shuffle>{{.*}} vector<7xi16>
-  // CHECK: strategy = transpose>{{.*}} vector<7xi16>
+  // CHECK: strategy = transpose>{{.*}} vector<9xi16>
   // TUNED-LABEL: @only_long_lanes_are_transposed
-  // TUNED: strategy = shuffle>{{.*}} vector<7xi16>
-  gpu.func @only_long_lanes_are_transposed(%x: memref<?xi16>, %y: memref<?xi32>, %i: index) kernel
+  // TUNED: strategy = shuffle>{{.*}} vector<4xi16>
+  gpu.func @only_long_lanes_are_transposed(%x: memref<?xi16>, %y: memref<?xi32>, %i: index, %v: vector<9xi16>) kernel
       attributes {known_block_size = array<i32: 128, 1, 1>} {
     %a = warp.load blocked %x[%i] : memref<?xi16>, vector<7xi16>
-    %b = warp.load blocked %x[%i] : memref<?xi16>, vector<3xi16>
-    %c = warp.load blocked %x[%i] : memref<?xi16>, vector<4xi16>
+    %b = warp.load blocked %x[%i] : memref<?xi16>, vector<4xi16>
     // This one would take over 144 bytes a thread.
-    %d = warp.load blocked %y[%i] : memref<?xi32>, vector<37xi32>
-    warp.store blocked %a, %x[%i] : memref<?xi16>, vector<7xi16>
+    %c = warp.load blocked %y[%i] : memref<?xi32>, vector<37xi32>
     warp.store blocked %a, %x[%i] valid %i : memref<?xi16>, vector<7xi16>
+    warp.store blocked %v, %x[%i] : memref<?xi16>, vector<9xi16>
     gpu.return
+  }
+
+  // CHECK-LABEL: @only_many_short_loads_repay_a_set_up
+  // CHECK-COUNT-2: %arg0[{{.*}} strategy = vectorized>
+  // CHECK-COUNT-3: %arg1[{{.*}} strategy = transpose>
+  gpu.func @only_many_short_loads_repay_a_set_up(%x: memref<?xi16>, %y: memref<?xi16>, %i: index, %j: index, %k: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %a = warp.load blocked %x[%i] : memref<?xi16>, vector<3xi16>
+    %b = warp.load blocked %x[%j] : memref<?xi16>, vector<3xi16>
+    %c = warp.load blocked %y[%i] : memref<?xi16>, vector<3xi16>
+    %d = warp.load blocked %y[%j] : memref<?xi16>, vector<3xi16>
+    %e = warp.load blocked %y[%k] : memref<?xi16>, vector<3xi16>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @stores_that_share_a_test_stand_together
+  // CHECK-NEXT: arith.negf
+  // CHECK-NEXT: warp.store
+  // CHECK-NEXT: warp.store
+  // CHECK-NEXT: gmem.load
+  // CHECK-NEXT: warp.store
+  func.func @stores_that_share_a_test_stand_together(%x: memref<?xf32>, %i: index, %j: index, %v: vector<4xf32>) {
+    warp.store blocked %v, %x[%i] : memref<?xf32>, vector<4xf32>
+    %n = arith.negf %v : vector<4xf32>
+    warp.store blocked %n, %x[%j] : memref<?xf32>, vector<4xf32>
+    // No store passes a load.
+    %w = gmem.load %x[%j] : memref<?xf32>, vector<4xf32>
+    warp.store blocked %w, %x[%i] : memref<?xf32>, vector<4xf32>
+    return
   }
 
   // CHECK-LABEL: @no_scratch_for_an_unknown_block

@@ -21,6 +21,16 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @a_sync_keeps_each_stores_two_passes_together
+  // CHECK: warp.store
+  // CHECK-NEXT: warp.sync
+  // CHECK-NEXT: warp.store
+  gpu.func @a_sync_keeps_each_stores_two_passes_together(%x: memref<?xi16>, %i: index, %j: index, %v: vector<2xi16>) kernel {
+    warp.store blocked %v, %x[%i] : memref<?xi16>, vector<2xi16>
+    warp.store blocked %v, %x[%j] : memref<?xi16>, vector<2xi16>
+    gpu.return
+  }
+
   // CHECK-LABEL: @a_transposed_store_waits_by_itself
   gpu.func @a_transposed_store_waits_by_itself(%x: memref<?xf32>, %i: index) kernel {
     %v = warp.load striped %x[%i] : memref<?xf32>, vector<4xf32>

@@ -4,10 +4,11 @@
 //
 //===----------------------------------------------------------------------===//
 //
-// Three things are decided here, and each is left in the IR:
+// Four things are decided here, and each is left in the IR:
 //
 // - the strategy of each tile, from the cost model in TilePlan.cpp;
 // - whether a ragged store's last sector is prefetched (TilePrefetch.cpp);
+// - which stores stand together, so that one test serves their addresses;
 // - where each load waits for memory. That is as late as possible, so that
 //   independent loads are in flight together:
 //
@@ -56,7 +57,17 @@ static unsigned getScratchBudget(FunctionOpInterface function) {
                              gmem::Tuning::get().tileScratchBytes);
 }
 
-static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget) {
+/// Tiles of one kind mostly lie alike, and so share their set-up.
+using TileKind = std::tuple<Block *, OperationName, Attribute, Value>;
+
+static TileKind getKind(TileOpInterface op) {
+  auto access = dyn_cast<gmem::AccessOpInterface>(*op);
+  return {op->getBlock(), op->getName(), op.getTileLayout(),
+          access ? access.getBase() : Value()};
+}
+
+static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget,
+                         bool isOneOfMany) {
   if (auto exchange = dyn_cast<ExchangeOp>(*op))
     return PlanAttr::get(
         op.getContext(), op.getTileLayout(),
@@ -64,8 +75,8 @@ static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget) {
                                             ? Strategy::Shuffle
                                             : Strategy::Transpose),
         /*vectorized_if_aligned=*/false);
-  TilePlan plan =
-      TilePlan::get(cast<gmem::AccessOpInterface>(*op), scratchBudget);
+  TilePlan plan = TilePlan::get(cast<gmem::AccessOpInterface>(*op),
+                                scratchBudget, isOneOfMany);
   return PlanAttr::get(op.getContext(), op.getTileLayout(), plan.strategy,
                        plan.prefersVectors);
 }
@@ -96,6 +107,26 @@ static Operation *findFinishPoint(Operation *load) {
   return op;
 }
 
+/// Moves stores down to the next one that can share their test.
+static void gatherStores(ArrayRef<TileOpInterface> tiles) {
+  // These keep the search linear, and the waiting values in few registers.
+  constexpr unsigned kMaxDistance = 256, kMaxBytes = 64;
+  unsigned waiting = 0;
+  for (TileOpInterface op : llvm::reverse(tiles)) {
+    if (!sharesTest(op, op))
+      continue;
+    Operation *next = op->getNextNode();
+    for (unsigned i = 0; next && i < kMaxDistance && isPure(next); ++i)
+      next = next->getNextNode();
+    unsigned bytes = TilePlan::getRecorded(cast<StoreOp>(*op)).getLaneBytes();
+    if (waiting + bytes <= kMaxBytes && sharesTest(op, next))
+      op->moveBefore(next);
+    else
+      waiting = 0;
+    waiting += bytes;
+  }
+}
+
 void warp::planTiles(FunctionOpInterface function) {
   SmallVector<TileOpInterface> tiles;
   function.walk([&](TileOpInterface op) {
@@ -106,12 +137,18 @@ void warp::planTiles(FunctionOpInterface function) {
     return;
   function->removeAttr(WarpDialect::kSynchronizedAttrName);
   unsigned scratchBudget = getScratchBudget(function);
+  constexpr unsigned kManyTiles = 3;
+  DenseMap<TileKind, unsigned> counts;
+  for (TileOpInterface op : tiles)
+    ++counts[getKind(op)];
   for (TileOpInterface op : tiles) {
-    op->setAttr(WarpDialect::kPlanAttrName, pickPlan(op, scratchBudget));
+    op->setAttr(WarpDialect::kPlanAttrName,
+                pickPlan(op, scratchBudget, counts[getKind(op)] >= kManyTiles));
     remarkOnPlan(op);
     if (auto store = dyn_cast<StoreOp>(*op))
       prefetchLastSector(store);
   }
+  gatherStores(tiles);
 
   // All points are found first, as a `finish_load` would end a later search.
   SmallVector<std::pair<LoadOp, Operation *>> delayed;

@@ -19,7 +19,8 @@
 //
 //   width 32, sync 32, width 8           width 8, sync 32, width 32
 //
-// For the tiles of a block, each of these is a `gpu.barrier`.
+// For the tiles of a block, each of these is a `gpu.barrier`. A sync also keeps
+// the two passes of a short store together, which is only for speed.
 //
 // The pass also finds where the logical warps of a warp run together: in a
 // kernel's first block, unless one lane may spin there waiting for another. Ops
@@ -167,8 +168,9 @@ void Synchronizer::orderStoresAfterLoads() {
       blockLoads[{op.getTileLayout(), cast<LoadOp>(*op).getBase().getType(),
                   op.getShift()}] = op;
   }
+  bool hasStored = false;
   for (TileOpInterface op : tiles) {
-    if (!isa<StoreOp, AtomicOp>(*op))
+    if (!isa<StoreOp, AtomicOp>(*op) || sharesTest(op->getPrevNode(), op))
       continue;
     TilePlan store = getPlan(op);
     bool syncsAnyway =
@@ -176,11 +178,17 @@ void Synchronizer::orderStoresAfterLoads() {
     auto isCrossed = [&](auto &entry) {
       return crossesWarps(entry.second, op);
     };
+    // L1 merges the passes of a store only if they follow at once, and ptxas
+    // would mix them with those of the next.
+    bool hasPasses =
+        isa<StoreOp>(*op) && std::exchange(hasStored, true) &&
+        store.strategy == Strategy::Vectorized && store.items == 2 &&
+        store.address.getAlignment() < store.getChunkBytes() && isConverged(op);
     if (getGroup(op) && !(syncsAnyway && isSharedByBlock(op)) &&
         (hidesLoads || llvm::any_of(blockLoads, isCrossed)))
       addSync(Side::Before, op, kBlock);
-    else if (!syncsAnyway &&
-             (loadsDiffer || (load && !load->assignsSameThreads(store))))
+    else if (!syncsAnyway && (hasPasses || loadsDiffer ||
+                              (load && !load->assignsSameThreads(store))))
       addSync(Side::Before, op, getWidestWhole(store.width));
   }
 }

@@ -32,7 +32,7 @@ using namespace mlir::warp;
 
 /// Picks the strategy of a blocked tile that leaves the choice open.
 static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
-                         unsigned scratchPerThread) {
+                         unsigned scratchPerThread, bool isOneOfMany) {
   const gmem::Tuning tuning = gmem::Tuning::get();
   bool isLoad = op.isRead(), mayTest = !op.getAlignment();
   unsigned bytes = tile.getLaneBytes();
@@ -48,10 +48,10 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
   // Shuffles need rows of selects that grow with a lane's words. A transpose
   // needs none, but costs more than they do for few words.
   unsigned mostShuffled = isLoad ? tuning.tileLoadBytes : tuning.tileStoreBytes;
-  if (op.getValid() && !isLoad)
-    mostShuffled = tuning.tileGuardedBytes;
-  if (isLoad && !llvm::isPowerOf2_32(bytes))
-    mostShuffled = tuning.tileOddLoadBytes;
+  // A load of odd lanes would shuffle from several lanes. Three single bytes
+  // need less set-up than a store's shuffles.
+  if (!llvm::isPowerOf2_32(bytes) && (isLoad || (bytes < 4 && !isOneOfMany)))
+    mostShuffled = 0;
   tile.strategy = Strategy::Transpose;
   if (bytes <= mostShuffled ||
       tile.getScratchBytes() > scratchPerThread * tile.width)
@@ -62,13 +62,19 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
                                 bytes % kChunkBytes == 0 &&
                                 best < bytes / tile.elementBytes);
   // A misaligned vector load shifts each word that narrow elements are part of.
-  bool loadsCheaply =
-      tile.width < kWarpSize || tile.elementBytes >= 4 ||
-      bytes <= tuning.tileOwnLoadBytes * (op.getValid() ? 2 : 1) ||
-      (tile.elementBytes == 2 && bytes >= kChunkBytes);
-  // A second pass of a word costs less than the test that would spare it.
-  bool storesCheaply = tile.items == 2 && bytes <= 4;
-  if (sure == 1 ||
+  // The ragged lane of a long one takes a second trip to memory.
+  bool isWide = tile.elementBytes >= (bytes >= kChunkBytes ? 2 : 4);
+  bool isRaggedLong = op.getValid() && bytes >= kChunkBytes &&
+                      tile.strategy == Strategy::Transpose;
+  bool loadsCheaply = tile.width < kWarpSize || (isWide && !isRaggedLong);
+  // To share a tile takes a set-up, which a few narrow loads do not repay.
+  bool isShort =
+      bytes <= 2 ||
+      (tile.elementBytes < 4 && bytes <= tuning.tileOwnLoadBytes &&
+       tile.items <= 4 && (!isOneOfMany || (op.getValid() && isAsGood)));
+  // A second pass of a few bytes costs less than the shuffles that spare it.
+  bool storesCheaply = tile.items == 2 && bytes <= 8;
+  if (sure == 1 || (isLoad && isShort) ||
       (isAsGood && (sure == best || (isLoad ? loadsCheaply : storesCheaply))))
     tile.strategy = Strategy::Vectorized;
   else
@@ -139,7 +145,7 @@ static TilePlan describe(gmem::AccessOpInterface op) {
 }
 
 template <typename Op>
-static TilePlan plan(Op op, unsigned scratchPerThread) {
+static TilePlan plan(Op op, unsigned scratchPerThread, bool isOneOfMany) {
   TilePlan tile = describe(op);
   TileLayoutAttr layout = op.getTileLayout();
   std::optional<Strategy> forced = op.getStrategy();
@@ -156,16 +162,17 @@ static TilePlan plan(Op op, unsigned scratchPerThread) {
   else if (gmem::isShared(op))
     tile.strategy = pickSharedStrategy(tile);
   else
-    pickStrategy(tile, op, scratchPerThread);
+    pickStrategy(tile, op, scratchPerThread, isOneOfMany);
   return tile;
 }
 
-TilePlan TilePlan::get(gmem::AccessOpInterface op, unsigned scratchPerThread) {
+TilePlan TilePlan::get(gmem::AccessOpInterface op, unsigned scratchPerThread,
+                       bool isOneOfMany) {
   if (auto atomic = dyn_cast<AtomicOp>(*op))
-    return plan(atomic, scratchPerThread);
+    return plan(atomic, scratchPerThread, isOneOfMany);
   auto load = dyn_cast<LoadOp>(*op);
-  return load ? plan(load, scratchPerThread)
-              : plan(cast<StoreOp>(*op), scratchPerThread);
+  return load ? plan(load, scratchPerThread, isOneOfMany)
+              : plan(cast<StoreOp>(*op), scratchPerThread, isOneOfMany);
 }
 
 TilePlan TilePlan::getRecorded(gmem::AccessOpInterface op) {

@@ -39,7 +39,9 @@ struct TilePlan {
 
   /// Describes a tile's load, store or atomic, and picks a strategy that takes
   /// at most `scratchPerThread` bytes of shared memory, unless one is forced.
-  static TilePlan get(gmem::AccessOpInterface op, unsigned scratchPerThread);
+  /// A tile that `isOneOfMany` alike shares its set-up with the others.
+  static TilePlan get(gmem::AccessOpInterface op, unsigned scratchPerThread,
+                      bool isOneOfMany = false);
 
   /// The plan that `-warp-plan` has recorded on `op`.
   static TilePlan getRecorded(gmem::AccessOpInterface op);
