@@ -123,6 +123,9 @@ gpu.module @a_split_row_meets_in_the_workspace {
 // CHECK-LABEL: @contiguous_elementwise_rows_are_one_row
 // CHECK-NOT: warp.stage
 // CHECK: gmem.load {{.*}} memref<?xf32, strided<[1]>>, vector<4xf32>
+// A thread works on a run only if that is there.
+// CHECK: scf.if
+// CHECK-NEXT: arith.negf {{.*}} vector<4xf32>
 // CHECK-NOT: warp.stage
 gpu.module @contiguous_elementwise_rows_are_one_row {
   gpu.func @k(%x: memref<?x7xf32>) kernel {

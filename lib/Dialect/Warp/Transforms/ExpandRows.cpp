@@ -203,12 +203,12 @@ RowMemory RowKernel::wait(Value staged) const {
   return {WaitOp::create(builder, staged).getResult(), {length.like(0)}};
 }
 
-void RowKernel::buildFlat(int64_t capacity) {
+void RowKernel::buildFlat(Int share, int64_t capacity) {
   Team team{mapping.getThreads(), thread};
   capacity = llvm::alignTo(capacity, uint64_t{team.lanes} * function.run);
   RowPart part = getRow(block.like(0), Int::i1(builder, true));
-  Int first = block * capacity;
-  part.count = (numRows * length - first).clamp(0, capacity).toI32();
+  Int first = block * share;
+  part.count = (numRows * length - first).max(0).min(share).toI32();
   part.least = 0;
   for (auto [i, memory] : llvm::enumerate(part.memory))
     if (function.isRow[i])
@@ -217,7 +217,7 @@ void RowKernel::buildFlat(int64_t capacity) {
     RowBuilder row(function, team, capacity / team.lanes);
     row.hold(part);
     row.start(part);
-    row.finish();
+    row.finishEachRun();
   });
 }
 
@@ -332,8 +332,14 @@ void RowKernel::build() {
   gmem::buildIfElse(
       canFlatten() ? areRowsContiguous() : Int::i1(builder, false),
       [&] {
-        buildFlat(mapping.getRows() *
-                  (isStaged ? getPartLength(costs, 1) : launch.getSpan()));
+        // The grid is sized for the variant's longest rows. Blocks with nothing
+        // to do would leave memory idle at its end, so all take a share.
+        int64_t unit = int64_t{kPartRuns} * function.run;
+        Int parts = countParts(launch, length);
+        Int share = (length * mapping.getRows() + parts - 1) / parts;
+        share = (share + (unit - 1)) & -unit;
+        buildFlat(share, mapping.getRows() * (isStaged ? getPartLength(costs, 1)
+                                                       : launch.getSpan()));
       },
       [&] { buildMapping(); });
 }

@@ -454,3 +454,14 @@ void RowBuilder::finish(unsigned blocks) {
   prepare(function.levels.size());
   storeResults();
 }
+
+void RowBuilder::finishEachRun() {
+  prepare(0);
+  for (const Piece &piece : std::exchange(held, {}))
+    gmem::buildIf(piece.run.isThere, [&] {
+      RowBuilder one = *this;
+      one.held.push_back(piece);
+      one.held[0].run.isThere = Int::i1(builder, true);
+      one.storeResults();
+    });
+}

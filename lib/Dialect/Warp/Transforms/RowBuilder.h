@@ -55,6 +55,9 @@ public:
   void start(const RowPart &row);
   /// Builds the rest, for a row that `blocks` blocks of a cluster share.
   void finish(unsigned blocks = 1);
+  /// The same for an elementwise function. A thread skips the held runs that
+  /// are not there.
+  void finishEachRun();
 
   // The steps of `finish`.
 

@@ -42,7 +42,9 @@ private:
   RowMemory wait(Value staged) const;
 
   void buildMapping();
-  void buildFlat(int64_t capacity);
+  /// Each block takes a `share` of the one long row, which is at most
+  /// `capacity` elements once that is rounded up to whole runs for all threads.
+  void buildFlat(Int share, int64_t capacity);
   void buildSplit(RowBuilder &row, Int rowNumber, Int number, Int parts);
 
   // These are in RowPrefetch.cpp.

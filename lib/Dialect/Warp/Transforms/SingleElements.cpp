@@ -61,6 +61,7 @@ void RowKernel::buildSingles() {
       op.getResult(0).replaceAllUsesWith(evaluate(inside, &op));
       op.erase();
     }
-  RowKernel(joined, launch, builder).buildFlat(mapping.getRows());
+  RowKernel(joined, launch, builder)
+      .buildFlat(numRows.like(mapping.getRows()), mapping.getRows());
   joined.erase();
 }
