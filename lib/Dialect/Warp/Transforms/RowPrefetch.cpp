@@ -56,8 +56,9 @@ void RowKernel::prefetchPart(Int row, Int number, Int parts) const {
 void RowKernel::prefetchSpan(Int first, Int isAligned) const {
   if (!mapping.getAhead() || canFlatten() || canJoinSingles())
     return;
-  // Aligned rows are loaded in several turns, and so wait in L2 for longer.
-  first = first + isAligned.select(first.like(mapping.getAhead() / 2),
+  // Aligned rows have more loads of their own in flight, and need less of a
+  // lead.
+  first = first + isAligned.select(first.like(mapping.getAhead() / 4),
                                    first.like(mapping.getAhead()));
   Int count = (numRows - first).clamp(0, mapping.getRows()).toI32();
   count = areRowsContiguous().select(count * length.toI32(), count.like(0));

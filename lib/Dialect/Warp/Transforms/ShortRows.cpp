@@ -49,16 +49,20 @@ Int RowKernel::areRowsAligned() const {
 }
 
 void RowKernel::buildAligned(Int first, Int count) {
-  // A thread has the loads of so many runs in flight.
-  constexpr unsigned kRunsAtOnce = 6;
   unsigned runs = llvm::divideCeil(getPartLength(costs, 1), function.run);
   unsigned lanes = runs % 8 == 0 ? 8 : std::min(llvm::bit_ceil(runs), 4U);
+  // Only stores need neighbouring lanes. Fewer make for shorter reductions.
+  if (!costs.outputBytes)
+    lanes = llvm::bit_floor(std::max(runs / 4, 1U));
   runs = llvm::divideCeil(runs, lanes);
   unsigned teams = mapping.getThreads() / lanes;
+  // A thread has the loads of so many runs in flight. With one to a row, that
+  // is all of the block's rows.
+  unsigned runsAtOnce = runs == 1 ? 12 : 6;
   unsigned atOnce =
       std::min(llvm::divideCeil(mapping.getRows(), teams),
                llvm::bit_floor(std::max(
-                   kRunsAtOnce * kChunkBytes / runs / function.run /
+                   runsAtOnce * kChunkBytes / runs / function.run /
                        std::max(costs.inputBytes, costs.outputBytes + 1),
                    1U)));
 
