@@ -68,6 +68,22 @@ gpu.module @a_small_cluster_holds_a_row {
 
 // -----
 
+// CHECK-LABEL: @two_inputs_take_the_largest_cluster
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 32, blocks = 16>
+gpu.module @two_inputs_take_the_largest_cluster {
+  gpu.func @k(%x: memref<?x60001xf32>, %y: memref<?x60001xf32>) kernel {
+    warp.rows ins(%x, %y : memref<?x60001xf32>, memref<?x60001xf32>) outs(%x : memref<?x60001xf32>) {
+    ^bb0(%v: f32, %w: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %w, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @a_cluster_shares_a_long_row
 // CHECK: known_cluster_size = array<i32: 7, 1, 1>
 // CHECK: #warp.mapping<shared, {{.*}}blocks = 7,

@@ -46,9 +46,13 @@ RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   if (rows <= kFewRows) {
     if (length > kLongestHeld)
       return {kLongestHeld + 1, kAny, kFewRows};
-    for (int64_t most : {8192, 32768, 131072})
-      if (length > most / 4 && length <= most)
-        return {most / 4 + 1, most, kFewRows};
+    // One block is done with a shorter row before a cluster would have met.
+    int64_t least = 4096;
+    for (int64_t most : {8192, 32768, 131072}) {
+      if (length > least && length <= most)
+        return {least + 1, most, kFewRows};
+      least = most;
+    }
   }
   if (length > kLongestHeld)
     return {kLongestHeld + 1};
@@ -136,6 +140,10 @@ struct Planner {
     return std::min<uint64_t>(divideCeil(length * readBytes, bytes),
                               mostBlocks);
   }
+  /// Of the large clusters, the largest leaves the fewest multiprocessors idle.
+  unsigned roundUp(unsigned blocks) const {
+    return blocks > mostBlocks / 2 ? mostBlocks : blocks;
+  }
 
   MappingAttr stage() const;
   /// Holds a row in `lanes` threads of each of `blocks` blocks, if none then
@@ -159,6 +167,10 @@ struct Planner {
   unsigned readBytes =
       std::max(costs.inputBytes ? costs.inputBytes : costs.outputBytes, 1U);
   unsigned heldBytes = std::max(costs.liveBytes, readBytes) + costs.commonBytes;
+  /// Several inputs go slowly through shared memory, unless they are narrow and
+  /// all that there is. They take all the registers and blocks to be had.
+  bool isSlowToShare =
+      costs.numInputs > 1 && (costs.run <= 4 || costs.commonBytes);
   /// The runs that make a thread's longest loads, the most that it can hold,
   /// and the number that is best if threads are to be had.
   unsigned longRuns = std::clamp(
@@ -192,18 +204,24 @@ MappingAttr Planner::stage() const {
   unsigned items = tuning.rowStagedItems;
   // The shortest rows are often moved directly, and that runs best in small
   // blocks. Several inputs keep enough loads in flight with half the rows.
+  // Only narrow elements need all those rows to repay a block's set-up.
   constexpr int64_t kShortest = 8;
   uint64_t fitting = llvm::bit_floor<uint64_t>(tuning.rowStagedKiB * kKiB /
                                                (length * readBytes));
   if (fitting > kSmallBlock && (length <= kShortest || costs.numInputs > 1))
-    fitting /= length == 1 ? 4 : 2;
+    fitting /= 2;
+  if (costs.run <= 4 && costs.levels && length > kShortest)
+    fitting /= 2;
+  // Rows of one element are taken as one long row.
+  if (length == 1)
+    fitting = uint64_t{kSmallBlock} * std::min(3 * costs.run, 16U);
   unsigned rows = std::clamp<uint64_t>(fitting, kWarpSize,
                                        uint64_t{kMostTurns} * kSmallBlock);
   if (costs.numInputs <= 1 &&
       (length > kFewLanes * items || readBytes + costs.commonBytes <= 2))
     items *= 2;
   items = std::min(items, mostRuns * costs.run);
-  for (; rows >= kWarpSize; rows /= 2) {
+  for (; rows >= kWarpSize; rows = llvm::alignDown(rows / 2, kWarpSize)) {
     unsigned lanes = std::max<unsigned>(
         std::min<uint64_t>(llvm::PowerOf2Ceil(divideCeil(length, items)),
                            kWarpSize),
@@ -226,27 +244,53 @@ MappingAttr Planner::hold(unsigned lanes, unsigned blocks,
 }
 
 MappingAttr Planner::holdInBlock() const {
-  // Fewer lanes would move less than a cache line with an instruction.
-  constexpr unsigned kLeastLanes = 8;
+  // Fewer lanes would store less than a cache line with an instruction.
+  unsigned leastLanes = costs.outputBytes ? 8 : 4;
   // Narrow elements take more instructions a byte, so each thread's own set-up
   // should serve more of them. Elementwise rows then leave fewer threads idle.
-  unsigned wanted = (costs.run > 4 || !costs.levels) && !costs.commonBytes
+  unsigned wanted = (costs.run > 4 || !costs.levels) &&
+                            (!costs.commonBytes || costs.numInputs > 1)
                         ? std::min(bestRuns * 3 / 2, mostRuns)
                         : bestRuns;
+  if (!costs.outputBytes)
+    wanted = mostRuns;
   uint64_t lanes = llvm::PowerOf2Ceil(divideCeil(countRuns(1), wanted));
   if (!costs.levels)
-    return hold(std::clamp<uint64_t>(lanes, kLeastLanes, kBlock), 1, wanted);
+    return hold(std::clamp<uint64_t>(lanes, leastLanes, kBlock), 1, wanted);
   MappingAttr mapping =
-      hold(std::clamp<uint64_t>(lanes, kLeastLanes, kSmallBlock), 1, mostRuns);
-  return mapping || mostRuns < longRuns ? mapping : hold(kBlock, 1, mostRuns);
+      hold(std::clamp<uint64_t>(lanes, leastLanes, kSmallBlock), 1, mostRuns);
+  // A small block with more registers serves those better than a large one.
+  bool takesMore = isSlowToShare && costs.inputBytes > costs.outputBytes &&
+                   costs.outputBytes;
+  return mapping || mostRuns < longRuns || takesMore
+             ? mapping
+             : hold(kBlock, 1, mostRuns);
 }
 
 MappingAttr Planner::holdInCluster() const {
-  uint64_t blocks = divideCeil(countRuns(1), uint64_t{kSmallBlock} * mostRuns);
-  if (mostRuns < longRuns || !costs.outputBytes ||
-      blocks > std::min(tuning.rowHeldBlocks, mostBlocks))
+  if (!costs.outputBytes)
     return {};
-  return hold(kSmallBlock, blocks, mostRuns);
+  auto holdIn = [&](unsigned lanes, unsigned runs, unsigned most) {
+    uint64_t blocks = divideCeil(countRuns(1), uint64_t{lanes} * runs);
+    return blocks > most ? MappingAttr() : hold(lanes, roundUp(blocks), runs);
+  };
+  if (!isSlowToShare)
+    return mostRuns < longRuns
+               ? MappingAttr()
+               : holdIn(kSmallBlock, mostRuns,
+                        std::min(tuning.rowHeldBlocks, mostBlocks));
+  unsigned runs = std::min(
+      tuning.rowHeldBytes * 5 / 3 / (costs.run * heldBytes), kMostRuns);
+  if (runs < longRuns)
+    return {};
+  // Without a prefetch, only a thread's own loads are in flight.
+  MappingAttr mapping;
+  if (costs.inputBytes <= costs.outputBytes)
+    mapping = holdIn(kSmallBlock, longRuns, mostBlocks);
+  if (!mapping)
+    mapping = holdIn(kSmallBlock, runs, mostBlocks);
+  // With all those runs, only one larger block would be resident.
+  return mapping || runs == 1 ? mapping : holdIn(kBlock, runs - 1, mostBlocks);
 }
 
 /// The time of a few rows is that of one, so each gets all the multiprocessors
@@ -274,14 +318,11 @@ MappingAttr Planner::share() const {
   // In a loop, each turn would wait for L2 to bring the common inputs. If they
   // need wait for only one reduction, registers hold them for a shorter part.
   bool holdsCommon = costs.commonBytes && costs.levels == 1;
-  unsigned blocks =
-      countBlocks(tuning.rowPartKiB * kKiB * (holdsCommon ? 3 : 4) / 4);
-  // Of the large clusters, the largest leaves the fewest multiprocessors idle.
-  if (blocks > mostBlocks / 2)
-    blocks = mostBlocks;
+  unsigned blocks = roundUp(
+      countBlocks(tuning.rowPartKiB * kKiB * (holdsCommon ? 3 : 4) / 4));
   // A multiprocessor should hold two blocks or more.
   int64_t bytes = getPartLength(costs, blocks) * costs.inputBytes;
-  if (2 * (bytes + kReductionBytes) > chip.getMaxSharedBytes())
+  if (2 * bytes + kReductionBytes > chip.getMaxSharedBytes())
     return {};
   unsigned threads =
       std::clamp<uint64_t>(llvm::PowerOf2Ceil(divideCeil(bytes, kThreadBytes)),
@@ -314,9 +355,10 @@ MappingAttr Planner::pick() const {
     if (MappingAttr mapping = share())
       return mapping;
   }
-  return makeForBlocks(MappingKind::Passes,
-                       costs.sweeps > 1 ? kLargeBlock : kBlock, bestRuns,
-                       countBlocks(128 * kKiB));
+  return makeForBlocks(
+      MappingKind::Passes, costs.sweeps > 1 ? kLargeBlock : kBlock,
+      costs.numInputs > 1 && costs.sweeps > 1 ? mostRuns : bestRuns,
+      countBlocks(128 * kKiB));
 }
 
 MappingAttr warp::pickMapping(MLIRContext *context, const RowCosts &costs,

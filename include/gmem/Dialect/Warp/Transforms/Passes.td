@@ -37,10 +37,10 @@ def WarpPlanRowsPass : Pass<"warp-plan-rows"> {
     becomes
 
     ```mlir
-    gpu.func @k(...) kernel attributes {known_block_size = array<i32: 64, 1, 1>,
-        warp.launch = #warp.row_launch<threads = 64, cluster = 1, rows = 1, ...>} {
+    gpu.func @k(...) kernel attributes {known_block_size = array<i32: 128, 1, 1>,
+        warp.launch = #warp.row_launch<threads = 128, cluster = 1, rows = 4, ...>} {
       warp.rows ... attributes {
-          mapping = #warp.mapping<registers, threads = 64, lanes = 64, items = 16>}
+          mapping = #warp.mapping<registers, threads = 128, lanes = 32, items = 32, rows = 4>}
     ```
   }];
   let options = [
