@@ -9,14 +9,14 @@ def rmsnorm_kernel(x, weight, out, epsilon, team, is_long: gmem.constexpr):
     """Keeps a row's start in registers, and reads the rest of a long one twice."""
     row, n = team.row(), x.shape[1]
     piece = Piece(team, x, row)
-    v = piece.load(x).to(gmem.float32)
+    v, w = piece.load(x).to(gmem.float32), piece.load(weight)
     total = v.dot(v)
     if is_long:
         for first in range(team.span, n, team.span):
             more = Piece(team, x, row, first).load(x).to(gmem.float32)
             total += more.dot(more)
     scale = gmem.rsqrt(team.reduce(total, "add") / gmem.int32(n) + epsilon, fast=True)
-    piece.store((v * scale).to(out.dtype) * piece.load(weight), out)
+    piece.store((v * scale).to(out.dtype) * w, out)
     if is_long:
         for first in range(team.span, n, team.span):
             rest = Piece(team, x, row, first)
@@ -24,7 +24,8 @@ def rmsnorm_kernel(x, weight, out, epsilon, team, is_long: gmem.constexpr):
 
 
 def rmsnorm(x, weight, out, epsilon=1e-6, lane_bytes=64):
-    team = Team.for_rows(x, lane_bytes)
+    # The weights take registers too, so there are few to spare.
+    team = Team.for_rows(x, lane_bytes, spare_bytes=16)
     is_long = x.shape[1] > team.span
     rmsnorm_kernel[team.launch_shape(len(x))](x, weight, out, epsilon, team, is_long)
 
@@ -32,7 +33,7 @@ def rmsnorm(x, weight, out, epsilon=1e-6, lane_bytes=64):
 if __name__ == "__main__":
     import numpy as np
 
-    for n in (1, 197, 1023, 4095, 9001):
+    for n in (1, 197, 1023, 4095, 9001, 17001):
         a = np.random.default_rng(n).normal(size=(4, n + 1)).astype(np.float32)[:, 1:]
         b = np.empty((3, n), np.float32)
         rmsnorm(a[:3], a[3], b)

@@ -5,6 +5,8 @@ from typing import NamedTuple
 import gmem
 from gmem import warp
 
+MOST_THREADS = 512
+
 
 def fit_items(x, lane_bytes):
     """The items a lane that cut a row of `x` into the fewest tiles, all about as full.
@@ -23,13 +25,17 @@ class Team(NamedTuple):
     items: int
 
     @classmethod
-    def for_rows(cls, x, lane_bytes):
-        """A team whose threads hold at most `lane_bytes` each."""
+    def for_rows(cls, x, lane_bytes, spare_bytes=0):
+        """A team whose threads hold `lane_bytes` each, and `spare_bytes` more if that holds a row."""
         run = 16 // x.itemsize
-        runs = gmem.cdiv(max(x.shape[1], 1), run)
-        needed = gmem.cdiv(runs, lane_bytes // 16)
-        threads = min(max(1 << (needed - 1).bit_length(), 8), 512)
-        return cls(threads, run * min(lane_bytes // 16, gmem.cdiv(runs, threads)))
+        runs, each = gmem.cdiv(max(x.shape[1], 1), run), lane_bytes // 16
+        if each < gmem.cdiv(runs, MOST_THREADS) <= each + spare_bytes // 16:
+            each = gmem.cdiv(runs, MOST_THREADS)
+        needed = min(gmem.cdiv(runs, each), MOST_THREADS)
+        # Part of a warp is a power of two of lanes, and a block is whole warps.
+        step = min(max(1 << (needed - 1).bit_length(), 8), warp.SIZE)
+        threads = gmem.cdiv(needed, step) * step
+        return cls(threads, run * min(each, gmem.cdiv(runs, threads)))
 
     @property
     def width(self):

@@ -41,7 +41,7 @@ def long_softmax_kernel(x, out, team):
 
 
 def softmax(x, out, lane_bytes=64):
-    team = Team.for_rows(x, lane_bytes)
+    team = Team.for_rows(x, lane_bytes, spare_bytes=lane_bytes)
     kernel = softmax_kernel if x.shape[1] <= team.span else long_softmax_kernel
     kernel[team.launch_shape(len(x))](x, out, team)
 
@@ -49,7 +49,7 @@ def softmax(x, out, lane_bytes=64):
 if __name__ == "__main__":
     import numpy as np
 
-    for n in (1, 197, 1023, 4095, 9001):
+    for n in (1, 197, 1023, 4095, 9001, 17001):
         a = np.random.default_rng(n).normal(size=(3, n + 1)).astype(np.float32)[:, 1:]
         b = np.empty((3, n), np.float32)
         softmax(a, b)
