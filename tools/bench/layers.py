@@ -130,7 +130,7 @@ def prepare_gemv(data: Data, rows: int, columns: int) -> Contest:
 
 
 def prepare_unpermute(data: Data, tokens: int, columns: int) -> Contest:
-    """Each token has gone to two experts. Clearing the result counts as part of the work."""
+    """Each token has gone to two experts. Making a cleared result counts as part of the work."""
     x, out = data.make(2 * tokens, columns), data.make(tokens, columns)
     ids = torch.randperm(len(x), device="cuda") // 2
     weights = torch.rand(len(x), device="cuda", dtype=x.dtype)
@@ -138,7 +138,12 @@ def prepare_unpermute(data: Data, tokens: int, columns: int) -> Contest:
     def peer(x: Tensor, ids: Tensor, weights: Tensor) -> Tensor:
         return x.new_zeros(tokens, columns).index_add_(0, ids, x * weights[:, None])
 
-    runs = bind(lambda: scatter_add(x, ids, out.zero_(), weights), peer, x, ids, weights)
+    def own() -> Tensor:
+        result = x.new_zeros(tokens, columns)
+        scatter_add(x, ids, result, weights)
+        return result
+
+    runs = bind(own, peer, x, ids, weights)
     return Contest(
         count_bytes(x, ids, weights, out), out, peer(x, ids, weights), runs, TOLERANCE, 2**-5
     )
