@@ -31,6 +31,13 @@ gpu.module @m {
     return
   }
 
+  // CHECK-LABEL: @a_weak_promise_adds_no_passes
+  // CHECK: strategy = shuffle>
+  func.func @a_weak_promise_adds_no_passes(%x: memref<?xi8>, %i: index, %v: vector<16xi8>) {
+    warp.store blocked %v, %x[%i] {alignment = 2} : memref<?xi8>, vector<16xi8>
+    return
+  }
+
   // CHECK-LABEL: @a_store_that_may_be_aligned_tests
   // CHECK: strategy = shuffle, vectorized_if_aligned = true>
   func.func @a_store_that_may_be_aligned_tests(%x: memref<?xf32>, %i: index, %v: vector<4xf32>) {

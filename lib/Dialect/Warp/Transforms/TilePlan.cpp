@@ -57,10 +57,11 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
       tile.getScratchBytes() > scratchPerThread * tile.width)
     tile.strategy = Strategy::Shuffle;
 
-  // Shuffles cannot better the passes that several whole chunks make.
+  // Shuffles cannot better the passes that several whole chunks make. A load's
+  // passes are cheap, so there any piece of several elements will do.
+  bool isInChunks = isLoad ? best < tile.items : best == bytes / kChunkBytes;
   bool isAsGood = best == 1 || (tile.strategy == Strategy::Shuffle &&
-                                bytes % kChunkBytes == 0 &&
-                                best < bytes / tile.elementBytes);
+                                bytes % kChunkBytes == 0 && isInChunks);
   // A misaligned vector load shifts each word that narrow elements are part of.
   // The ragged lane of a long one takes a second trip to memory.
   bool isWide = tile.elementBytes >= (bytes >= kChunkBytes ? 2 : 4);
