@@ -182,6 +182,11 @@ def Warp_MappingAttr : AttrDef<Warp_Dialect, "Mapping"> {
     each for a block of its own; 0 sets no limit. A thread holds up to `items`
     elements of a row at a time. Unless `ahead` is 0, it also prefetches the
     row that is so many further on. [Rows](../rows.md#mappings) explains the kinds.
+
+    `threads` is a multiple of 32, and `lanes` is a power of two up to 32 or else
+    all threads. `staged` needs the first sort, and a multiple of 32 `rows`. In the
+    other kinds `rows` is `threads / lanes`, and only `registers` in one block
+    may have 32 lanes or fewer.
   }];
   let parameters = (ins EnumParameter<Warp_MappingKind>:$kind,
     "unsigned":$threads, "unsigned":$lanes, "unsigned":$items,
