@@ -71,9 +71,9 @@ def WarpExpandRowsPass : Pass<"warp-expand-rows"> {
     becomes
 
     ```mlir
-    %run = gmem.load %x[%row, %at] {alignment = 16 : i64} ...
+    %run = gmem.load %x[%row, %at] if %is_row {alignment = 16 : i64} ...
     %edge = gmem.load %x[%row, %position] if %is_there : memref<?x1000xf32>, f32
-    %sum = warp.reduce add %own {warp.group = #warp.group<threads = 64>} : f32
+    %sum = warp.reduce add %own : f32
     scf.if %is_first {
       gmem.store %sum, %y[%row] ...
     ```
