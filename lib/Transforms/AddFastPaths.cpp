@@ -150,6 +150,9 @@ void Copier::dropGuards(Operation *original, AccessOpInterface access) {
   }
   access.getConditionMutable().clear();
   access.getValidMutable().clear();
+  if (path.movesElements && !access.getAlignment())
+    access->setAttr("alignment",
+                    builder.getI64IntegerAttr(access.getElementBytes()));
   if (!isOn.isNull())
     access.getConditionMutable().assign(isOn.get());
   auto load = dyn_cast<LoadOp>(*access);
@@ -279,7 +282,8 @@ struct AddFastPathsPass
       NarrowMarker marker(function);
       marker.markShort();
       SmallVector<FastPath, 0> paths =
-          planFastPaths(function, RegisterBudget(function, *chip).getLimit());
+          planFastPaths(function, RegisterBudget(function, *chip).getLimit(),
+                        marker.doThreadsMeet());
       // Later paths go first, as an earlier one replaces values that they use.
       for (auto number = static_cast<int>(paths.size()); number--;)
         (paths[number].turns ? addToLoop : addToSegment)(paths[number], number,

@@ -64,7 +64,8 @@ struct Size {
 
 class Planner {
 public:
-  explicit Planner(unsigned registers) : registers(registers) {}
+  Planner(unsigned registers, bool threadsMeet)
+      : registers(registers), threadsMeet(threadsMeet) {}
   void visit(Block &block);
 
   SmallVector<FastPath, 0> paths;
@@ -88,9 +89,12 @@ private:
   bool hasNeighbour(const MemoryAccess &access) const;
   bool needsDisjointTest(bool isRepeated) const;
   bool dropsGuards() const;
+  /// Whether a loop gains by dropping the counts of its narrow accesses.
+  bool dropsNarrowGuards() const;
   void reset();
 
   unsigned registers;
+  bool threadsMeet;
   OverlapAnalysis overlap;
   FastPath path;
   Size total;
@@ -246,6 +250,16 @@ bool Planner::dropsGuards() const {
   });
 }
 
+bool Planner::dropsNarrowGuards() const {
+  // Between barriers, loops have few turns to repay a copy. Only stores of
+  // halves do so: L1 merges those if no tests stand between them.
+  return llvm::any_of(accesses, [&](const MemoryAccess &access) {
+    return access.length > 1 && path.assumed.contains(access.op) &&
+           (!threadsMeet || (access.isWrite && access.getElementBytes() == 2 &&
+                             access.length > 2));
+  });
+}
+
 void Planner::reset() {
   path = FastPath();
   total = {};
@@ -359,9 +373,17 @@ bool Planner::planLongLoop(scf::ForOp loop) {
   });
   path.assumesDisjoint =
       (merges || hoists) && needsDisjointTest(/*isRepeated=*/true);
-  path.isUnanimous = !merges && dropsGuards();
+  // A warp that takes both copies loses less on short vectors than a vote
+  // costs.
+  path.isUnanimous =
+      !merges && dropsGuards() &&
+      llvm::any_of(accesses, [](const auto &access) {
+        return access.length * access.getElementBytes() > kChunkBytes / 2;
+      });
   bool assumes = path.turns > 1 || !path.trips.empty() || !path.assumed.empty();
-  if ((merges && assumes) || dropsGuards() || path.assumesDisjoint)
+  bool gains = (merges && assumes) || dropsGuards() || path.assumesDisjoint;
+  path.movesElements = !gains && threadsMeet;
+  if (gains || dropsNarrowGuards())
     paths.push_back(std::move(path));
   reset();
   return true;
@@ -387,8 +409,9 @@ void Planner::visit(Block &block) {
 }
 
 SmallVector<FastPath, 0> gmem::planFastPaths(FunctionOpInterface function,
-                                             unsigned registers) {
-  Planner planner(registers);
+                                             unsigned registers,
+                                             bool threadsMeet) {
+  Planner planner(registers, threadsMeet);
   for (Block &block : function.getFunctionBody())
     planner.visit(block);
   return std::move(planner.paths);

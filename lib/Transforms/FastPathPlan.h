@@ -34,12 +34,15 @@ struct FastPath {
   bool keepsConditions = false;
   /// Whether the lanes of a warp take the copy only if all of them can.
   bool isUnanimous = false;
+  /// Whether its accesses still go an element at a time, with no test of their
+  /// addresses.
+  bool movesElements = false;
 };
 
 /// The fast paths that pay in `function`, in the order of its text. None may
 /// need more than `registers`.
 SmallVector<FastPath, 0> planFastPaths(FunctionOpInterface function,
-                                       unsigned registers);
+                                       unsigned registers, bool threadsMeet);
 
 } // namespace mlir::gmem
 

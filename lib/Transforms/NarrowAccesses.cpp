@@ -13,6 +13,8 @@
 //     threads meet at a barrier;
 //   - what is left for the original of a fast path.
 //
+// The copy of a long loop may drop the counts of such accesses all the same.
+//
 //===----------------------------------------------------------------------===//
 
 #include "NarrowAccesses.h"

@@ -21,6 +21,9 @@ public:
   /// Marks `op`, which a fast path leaves only its ragged cases, if that pays.
   void markEdge(AccessOpInterface op) const;
 
+  /// Whether the function has barriers or collectives.
+  bool doThreadsMeet() const { return threadsMeet; }
+
 private:
   bool areAllShort(Block &block) const;
 

@@ -80,6 +80,36 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @a_loop_of_pairs_drops_their_counts_without_a_vote
+  // CHECK-NOT: warp.vote
+  // CHECK: scf.while
+  // CHECK: gmem.store %arg2, %arg0[%{{[a-z0-9]+}}] {gmem.
+  // CHECK-NOT: warp.vote
+  // CHECK: scf.for
+  gpu.func @a_loop_of_pairs_drops_their_counts_without_a_vote(%x: !line, %n: index, %v: vector<2xf32>) kernel {
+    %first = gpu.thread_id x
+    %step = arith.constant 256 : index
+    scf.for %i = %first to %n step %step {
+      %left = arith.subi %n, %i : index
+      gmem.store %v, %x[%i] valid %left {gmem.raised} : !line, vector<2xf32>
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @beside_a_barrier_a_loop_still_stores_each_half
+  // CHECK: scf.while
+  // CHECK: gmem.store %arg2, %arg0[%{{[a-z0-9]+}}] {alignment = 2
+  gpu.func @beside_a_barrier_a_loop_still_stores_each_half(%x: memref<?xf16>, %n: index, %v: vector<4xf16>) kernel {
+    %first = gpu.thread_id x
+    %step = arith.constant 256 : index
+    gpu.barrier
+    scf.for %i = %first to %n step %step {
+      %left = arith.subi %n, %i : index
+      gmem.store %v, %x[%i] valid %left {gmem.raised} : memref<?xf16>, vector<4xf16>
+    }
+    gpu.return
+  }
+
   // CHECK-LABEL: @a_long_load_stays_wide_at_the_edge
   // CHECK: } else {
   // CHECK-NEXT: gmem.load {{.*}} valid {{.*}} {gmem.raised}
