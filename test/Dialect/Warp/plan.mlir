@@ -133,6 +133,18 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @only_many_ragged_chunks_are_transposed
+  // CHECK: %arg0[{{.*}} strategy = vectorized>
+  // CHECK-COUNT-3: %arg1[{{.*}} strategy = transpose>
+  gpu.func @only_many_ragged_chunks_are_transposed(%x: memref<?xf32>, %y: memref<?xf32>, %i: index, %j: index, %n: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %a = warp.load blocked %x[%i] valid %n : memref<?xf32>, vector<4xf32>
+    %b = warp.load blocked %y[%i] valid %n : memref<?xf32>, vector<4xf32>
+    %c = warp.load blocked %y[%j] valid %n : memref<?xf32>, vector<4xf32>
+    %d = warp.load blocked %y[%n] valid %n : memref<?xf32>, vector<4xf32>
+    gpu.return
+  }
+
   // CHECK-LABEL: @stores_that_share_a_test_stand_together
   // CHECK-NEXT: arith.negf
   // CHECK-NEXT: warp.store

@@ -63,9 +63,10 @@ static void pickStrategy(TilePlan &tile, gmem::AccessOpInterface op,
   bool isAsGood = best == 1 || (tile.strategy == Strategy::Shuffle &&
                                 bytes % kChunkBytes == 0 && isInChunks);
   // A misaligned vector load shifts each word that narrow elements are part of.
-  // The ragged lane of a long one takes a second trip to memory.
+  // The ragged lane of a long one takes a second trip to memory, which matters
+  // less than a set-up that few tiles share.
   bool isWide = tile.elementBytes >= (bytes >= kChunkBytes ? 2 : 4);
-  bool isRaggedLong = op.getValid() && bytes >= kChunkBytes &&
+  bool isRaggedLong = isOneOfMany && op.getValid() && bytes >= kChunkBytes &&
                       tile.strategy == Strategy::Transpose;
   bool loadsCheaply = tile.width < kWarpSize || (isWide && !isRaggedLong);
   // To share a tile takes a set-up, which a few narrow loads do not repay.
