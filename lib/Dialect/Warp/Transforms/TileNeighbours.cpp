@@ -22,8 +22,9 @@
 using namespace mlir;
 using namespace mlir::warp;
 
+/// If it `branches`, an aligned tile goes round the shuffles.
 static void storeChunks(const Tile &tile, const Words &mine, unsigned chunk,
-                        const Cut &cut, bool skips) {
+                        const Cut &cut, bool branches) {
   unsigned element = tile.plan.elementBytes;
   Int first = tile.lanes.rank * tile.plan.items;
   bool isEven = mine.size % chunk == 0;
@@ -44,9 +45,10 @@ static void storeChunks(const Tile &tile, const Words &mine, unsigned chunk,
     return window.slice(skipped, llvm::alignTo(mine.size, chunk), granule,
                         chunk);
   };
-  Words moved = granule == chunk  ? mine
-                : isEven && skips ? tile.onlyIfNeeded(skipped != 0, mine, shift)
-                                  : shift();
+  Words moved = granule == chunk ? mine
+                : isEven && branches
+                    ? tile.onlyIfNeeded(skipped != 0, mine, shift)
+                    : shift();
 
   Int start = first + skipped / element;
   for (unsigned offset = 0; offset < mine.size; offset += chunk) {
@@ -63,8 +65,9 @@ static void storeChunks(const Tile &tile, const Words &mine, unsigned chunk,
   }
 }
 
+/// If it `branches`, a tile without edges goes round all this.
 static void storeEdges(const Tile &tile, const Words &mine, const Cut &cut,
-                       bool skips) {
+                       bool branches) {
   if (cut.edges.empty())
     return;
   unsigned element = tile.plan.elementBytes;
@@ -82,7 +85,7 @@ static void storeEdges(const Tile &tile, const Words &mine, const Cut &cut,
               .unpack(tile.getVectorType(element).getElementType()));
     return Words();
   };
-  if (!skips)
+  if (!branches)
     store();
   else
     tile.onlyIfNeeded(cut.tail - cut.head != tile.count, {}, store);
@@ -99,9 +102,9 @@ void warp::storeWithNeighbours(const Tile &tile, Value value,
   // A branch pays if it mostly skips several shuffles. It also keeps ptxas from
   // parting a tile's passes, which L1 merges only if they follow at once.
   bool mayBeWhole = !isMisaligned && !tile.op.getValid();
-  bool skips = mine.size > chunk ||
-               (mayBeWhole && mine.size > 4 && tile.plan.elementBytes < 4);
+  bool branches = mine.size > chunk ||
+                  (mayBeWhole && mine.size > 4 && tile.plan.elementBytes < 4);
   Cut cut = tile.cut(chunk);
-  storeChunks(tile, mine, chunk, cut, skips);
-  storeEdges(tile, mine, cut, skips);
+  storeChunks(tile, mine, chunk, cut, branches);
+  storeEdges(tile, mine, cut, branches);
 }
