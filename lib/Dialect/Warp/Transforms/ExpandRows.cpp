@@ -134,12 +134,16 @@ RowPart RowKernel::getRow(Int row, Int isRow) const {
   return part;
 }
 
+Int RowKernel::getShare(Int elements, Int parts) const {
+  int64_t unit = int64_t{kPartRuns} * function.run;
+  return ((elements + parts - 1) / parts + (unit - 1)) & -unit;
+}
+
 RowPart RowKernel::getPart(Int row, Int number, Int parts) const {
   RowPart part = getRow(row, Int::i1(builder, true));
   if (parts.getConstant() == 1)
     return part;
-  int64_t unit = int64_t{kPartRuns} * function.run;
-  Int each = ((length + parts - 1) / parts + (unit - 1)) & -unit;
+  Int each = getShare(length, parts);
   part.begin = (number * each).min(length);
   part.count = (length - part.begin).min(each).sext(part.count.getType());
   part.least = 0;
@@ -334,10 +338,8 @@ void RowKernel::build() {
       [&] {
         // The grid is sized for the variant's longest rows. Blocks with nothing
         // to do would leave memory idle at its end, so all take a share.
-        int64_t unit = int64_t{kPartRuns} * function.run;
         Int parts = countParts(launch, length);
-        Int share = (length * mapping.getRows() + parts - 1) / parts;
-        share = (share + (unit - 1)) & -unit;
+        Int share = getShare(length * mapping.getRows(), parts);
         buildFlat(share, mapping.getRows() * (isStaged ? getPartLength(costs, 1)
                                                        : launch.getSpan()));
       },

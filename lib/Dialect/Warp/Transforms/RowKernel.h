@@ -23,6 +23,8 @@ private:
   void expectSizes() const;
   /// The whole of one row, in global memory.
   RowPart getRow(Int row, Int isRow) const;
+  /// The elements of each part, if so many are cut into `parts` of whole lines.
+  Int getShare(Int elements, Int parts) const;
   /// Part `number` of a row that is cut into `parts`.
   RowPart getPart(Int row, Int number, Int parts) const;
   /// Whether each row of the full memrefs starts where the last one ends.
