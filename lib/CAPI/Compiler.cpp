@@ -113,9 +113,8 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
     FailureOr<Cubin> cubin = assembler->assemble(output->bytes, loc);
     if (failed(cubin))
       return failure();
-    if (options.ptxasOptions.empty())
-      cubin =
-          makeRoomForTwoBlocks(std::move(*cubin), output->bytes, *chip, loc);
+    cubin = makeRoomForTwoBlocks(std::move(*cubin), output->bytes, *chip, loc,
+                                 options.ptxasOptions);
     *output = {std::move(cubin->bytes), std::move(cubin->kernels)};
   }
   result.output = std::move(output->bytes);

@@ -308,9 +308,9 @@ FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
   FailureOr<Cubin> cubin = assemble(*text, loc, ptxasOptions);
   if (failed(cubin))
     return failure();
-  if (ptxasOptions.empty())
-    cubin = makeRoomForTwoBlocks(std::move(*cubin), *text,
-                                 *Chip::of(gpuModules.front()), loc);
+  cubin =
+      makeRoomForTwoBlocks(std::move(*cubin), *text,
+                           *Chip::of(gpuModules.front()), loc, ptxasOptions);
   return Output{std::move(cubin->bytes), std::move(cubin->kernels)};
 }
 

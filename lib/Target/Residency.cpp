@@ -14,24 +14,22 @@
 #include "gmem/Target/Chip.h"
 #include "gmem/Target/Toolkit.h"
 
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringMap.h"
 #include "llvm/Support/Regex.h"
-
-#include <set>
 
 using namespace mlir;
 using namespace mlir::gmem;
 
-/// Where the bound would go in `ptx`, if a fifth fewer registers would let a
-/// second block of `kernel` in.
-static std::optional<size_t> findPlace(StringRef ptx, const Chip &chip,
-                                       const KernelResources &kernel) {
-  StringRef text = ptx.substr(ptx.find(".entry " + kernel.name + "("));
-  auto [head, body] = text.substr(0, text.find("\n}\n")).split("\n{\n");
+/// Whether a fifth fewer registers would let a second block of `kernel` in. Its
+/// PTX has the directives in `head`, and then `body`.
+static bool needsBound(StringRef head, StringRef body, const Chip &chip,
+                       const KernelResources &kernel) {
   SmallVector<StringRef> sizes;
   if (!body.contains("bar.sync") || head.contains(".minnctapersm") ||
       head.contains(".maxnreg") ||
       !llvm::Regex("\\.maxntid ([0-9, ]+)").match(head, &sizes))
-    return std::nullopt;
+    return false;
   unsigned threads = 1;
   for (StringRef size : llvm::split(sizes[1], ','))
     threads *= std::stoi(size.str());
@@ -39,25 +37,32 @@ static std::optional<size_t> findPlace(StringRef ptx, const Chip &chip,
     return chip.countResidentBlocks(threads, registers, kernel.sharedBytes);
   };
   // The largest bound also stands for a block of unknown size.
-  if (threads == Chip::kMaxThreads || countBlocks(kernel.registers) != 1 ||
-      countBlocks(kernel.registers * 4 / 5) < 2)
-    return std::nullopt;
-  return head.end() - ptx.begin();
+  return threads != Chip::kMaxThreads && countBlocks(kernel.registers) == 1 &&
+         countBlocks(kernel.registers * 4 / 5) >= 2;
 }
 
 Cubin gmem::makeRoomForTwoBlocks(Cubin cubin, StringRef ptx, const Chip &chip,
-                                 Location loc) {
+                                 Location loc, StringRef options) {
   constexpr unsigned kFewSpilledBytes = 16;
-  std::set<size_t, std::greater<>> places;
-  for (const KernelResources &kernel : cubin.kernels)
-    if (std::optional<size_t> place = findPlace(ptx, chip, kernel))
-      places.insert(*place);
-  if (places.empty())
+  if (!options.empty())
     return cubin;
-  std::string bounded = ptx.str();
-  for (size_t place : places)
-    bounded.insert(place, "\n.minnctapersm 2");
-  FailureOr<Cubin> other = assemble(bounded, loc);
+  llvm::StringMap<const KernelResources *> kernels;
+  for (const KernelResources &kernel : cubin.kernels)
+    kernels[kernel.name] = &kernel;
+
+  std::string bounded;
+  const char *copied = ptx.begin();
+  for (StringRef entry : llvm::drop_begin(llvm::split(ptx, ".entry "))) {
+    auto [head, body] = entry.split("\n}\n").first.split("\n{\n");
+    const KernelResources *kernel = kernels.lookup(head.split('(').first);
+    if (!kernel || !needsBound(head, body, chip, *kernel))
+      continue;
+    bounded.append(copied, head.end()).append("\n.minnctapersm 2");
+    copied = head.end();
+  }
+  if (bounded.empty())
+    return cubin;
+  FailureOr<Cubin> other = assemble(bounded.append(copied, ptx.end()), loc);
   auto spillsLittle = [](const KernelResources &a, const KernelResources &b) {
     return a.spillStoreBytes <= b.spillStoreBytes + kFewSpilledBytes;
   };

@@ -70,9 +70,10 @@ private:
 };
 
 /// Gives `cubin`, which is `ptx` assembled, or one whose large blocks take a
-/// few registers fewer, so that a multiprocessor holds two.
+/// few registers fewer, so that a multiprocessor holds two. A user who gives
+/// ptxas `options` gets what those make.
 Cubin makeRoomForTwoBlocks(Cubin cubin, StringRef ptx, const Chip &chip,
-                           Location loc);
+                           Location loc, StringRef options);
 
 /// A user's PTX, with a comment by which `assemble` reports its faults at
 /// `loc`.
