@@ -180,10 +180,12 @@ void Synchronizer::orderStoresAfterLoads() {
     };
     // L1 merges the passes of a store only if they follow at once, and ptxas
     // would mix them with those of the next.
+    bool isStore = isa<StoreOp>(*op);
     bool hasPasses =
-        isa<StoreOp>(*op) && std::exchange(hasStored, true) &&
-        store.strategy == Strategy::Vectorized && store.items == 2 &&
+        isStore && hasStored && store.strategy == Strategy::Vectorized &&
+        store.items == 2 &&
         store.address.getAlignment() < store.getChunkBytes() && isConverged(op);
+    hasStored |= isStore;
     if (getGroup(op) && !(syncsAnyway && isSharedByBlock(op)) &&
         (hidesLoads || llvm::any_of(blockLoads, isCrossed)))
       addSync(Side::Before, op, kBlock);
