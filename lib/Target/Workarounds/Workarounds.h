@@ -53,7 +53,8 @@ void keepWideShiftTests(llvm::Module &module);
 /// choice before ptxas does.
 void selectConvertedBits(llvm::Module &module);
 
-/// LLVM 22.1 packs four bytes in seven instructions, where three will do.
+/// Workaround (LLVM 22.1): NVPTX packs four bytes in seven instructions, where
+/// three will do.
 void packBytes(llvm::Module &module);
 
 /// Workaround (LLVM 22.1): NVPTX does a 16-bit atomic on the enclosing 32-bit
