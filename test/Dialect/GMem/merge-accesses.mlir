@@ -93,4 +93,27 @@ gpu.module @m {
     %d = gmem.load %y[%c1] : !line, f32
     gpu.return
   }
+
+  // Cut after 60 bytes, the rest would be misaligned.
+  // CHECK-LABEL: @a_long_run_is_cut_where_the_rest_stays_aligned
+  // CHECK-COUNT-2: gmem.store {{.*}} vector<12xf32>
+  gpu.func @a_long_run_is_cut_where_the_rest_stays_aligned(%x: memref<8x3xf32>, %v: vector<3xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c2 = arith.constant 2 : index
+    %c3 = arith.constant 3 : index
+    %c4 = arith.constant 4 : index
+    %c5 = arith.constant 5 : index
+    %c6 = arith.constant 6 : index
+    %c7 = arith.constant 7 : index
+    gmem.store %v, %x[%c0, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c1, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c2, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c3, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c4, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c5, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c6, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gmem.store %v, %x[%c7, %c0] {gmem.raised} : memref<8x3xf32>, vector<3xf32>
+    gpu.return
+  }
 }

@@ -22,6 +22,7 @@
 #include "gmem/Dialect/GMem/Transforms/AccessPlan.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "gmem/Support/Words.h"
+#include "gmem/Target/Hardware.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -94,8 +95,30 @@ bool RunFinder::isWorthMerging(const Group &run) {
          (!step || std::abs(*step) >= length);
 }
 
-void RunFinder::close(Group members) {
+/// The end of the run that starts at `first`. One that is too long is cut where
+/// the rest stays best aligned.
+static MemoryAccess *findEnd(MemoryAccess *first, MemoryAccess *last) {
   constexpr int64_t kMostBytes = 64;
+  unsigned element = first->getElementBytes();
+  MemoryAccess *end = first;
+  MemoryAccess *cut = nullptr;
+  uint64_t best = 0;
+  for (int64_t length = 0;;) {
+    length += end++->length;
+    uint64_t own = llvm::MinAlign(length * element, Hardware::kSectorBytes);
+    if (own >= best) {
+      best = own;
+      cut = end;
+    }
+    if (end == last ||
+        end->position->offset != first->position->offset + length)
+      return end;
+    if ((length + end->length) * element > kMostBytes)
+      return cut;
+  }
+}
+
+void RunFinder::close(Group members) {
   llvm::sort(members, [](const MemoryAccess &a, const MemoryAccess &b) {
     return a.position->offset != b.position->offset
                ? a.position->offset < b.position->offset
@@ -103,12 +126,7 @@ void RunFinder::close(Group members) {
   });
   for (auto *first = members.begin(), *end = first; first != members.end();
        first = end) {
-    int64_t length = 0;
-    do
-      length += end++->length;
-    while (end != members.end() &&
-           end->position->offset == first->position->offset + length &&
-           (length + end->length) * first->getElementBytes() <= kMostBytes);
+    end = findEnd(first, members.end());
     if (Group run(first, end); run.size() > 1 && isWorthMerging(run))
       runs.push_back(std::move(run));
   }
