@@ -126,7 +126,9 @@ gpu.module @m {
   // CHECK-LABEL: gpu.func @many_warps_reduce_twice_and_wait_before_a_next_turn
   // CHECK: warp.reduce add %arg0 :
   // CHECK: gpu.barrier
-  // CHECK: warp.reduce add %{{.*}} valid
+  // CHECK: %[[NEUTRAL:.*]] = arith.constant -0.0
+  // CHECK: %[[OWN:.*]] = arith.select %{{.*}}, %{{.*}}, %[[NEUTRAL]]
+  // CHECK: warp.reduce add %[[OWN]] :
   // CHECK: gpu.barrier
   gpu.func @many_warps_reduce_twice_and_wait_before_a_next_turn(%v: f32, %n: index) kernel attributes {known_block_size = array<i32: 512, 1, 1>} {
     scf.for %i = %n to %n step %n {

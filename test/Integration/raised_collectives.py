@@ -70,8 +70,30 @@ def add_ids(program, rng):
     program.expect("ids", out["ids"], [[t // 32, 3, 32] for t in range(70)])
 
 
+def add_block(program, rng, threads, known_size, kind):
+    """The lanes that have no warp's total must add nothing, not even to -0 or to a NaN."""
+    element, values, model = {
+        "add": ("f32", np.full(threads, -0.0, "f4"), lambda v: v[0]),
+        "maxnumf": ("f32", np.full(threads, np.nan, "f4"), lambda v: v[0]),
+        "minimumf": ("f32", rng.random(threads, "f4") + 1, np.min),
+        "xor": ("i32", random_bits(rng, "i32", threads), np.bitwise_xor.reduce),
+        "mul": ("i32", random_bits(rng, "i32", threads) | 1, lambda v: v.prod(dtype="u4")),
+        "and": ("i32", np.where(np.arange(threads) % 99, 15, 6).astype("u4"), lambda v: 6),
+    }[kind]
+    body = f"""{get("v", "values", element)}
+      %r = gpu.all_reduce {kind} %v uniform {{}} : ({element}) -> {element}
+      {put("r", "values", element)}"""
+    out = program.launch(body, 1, threads, known_size, values=(element, values))["values"]
+    expected = np.full_like(values, model(values))
+    if kind == "add":
+        out, expected = out.view("u4"), expected.view("u4")
+    program.expect(f"{kind} of {threads} threads", out, expected)
+
+
 OPS = [(32, 1), (8, 1), (4, 2), (2, 16), "broadcast"]
 run_cases(add_group, itertools.product(PLACES, [64, 45], OPS))
 shuffles = itertools.product(["idx", "up", "down", "xor"], [0, 3, 16, 40], [32, 16, 11])
 run_cases(add_shuffle, [*shuffles, ("rotate", 1, 32), ("rotate", 5, 8)])
 run_cases(add_ids, [()])
+kinds = ["add", "maxnumf", "minimumf", "xor", "mul", "and"]
+run_cases(add_block, itertools.product([288, 300, 1024], [False, True], kinds))

@@ -52,6 +52,15 @@ static Value reduceWarp(ImplicitLocOpBuilder &builder, const Combiner &combiner,
   return op;
 }
 
+/// What changes no result that is like `value`. Adding 0 would change -0.
+static Value getNeutral(ImplicitLocOpBuilder &builder, const Combiner &combiner,
+                        Value value) {
+  Value identity = combiner.getIdentity(builder, value.getType());
+  return combiner.kind == Kind::Add && isa<FloatType>(value.getType())
+             ? builder.createOrFold<arith::NegFOp>(identity)
+             : identity;
+}
+
 /// Builds one of two values, by a condition that the whole block agrees on.
 static Value pick(Int condition, function_ref<Value()> ifTrue,
                   function_ref<Value()> ifFalse) {
@@ -74,9 +83,14 @@ static Value reducePartials(ImplicitLocOpBuilder &builder,
     return memref::LoadOp::create(builder, partials, position.toIndex().get());
   };
   auto byShuffles = [&] {
-    return reduceWarp(builder, combiner,
-                      read((thread % kWarpSize).min(count - 1)),
-                      count.toIndex());
+    Int lane = thread % kWarpSize;
+    Value own = read(lane.min(count - 1));
+    if (!combiner.kind)
+      return reduceWarp(builder, combiner, own, count.toIndex());
+    // A minimum, for one, is the same with a partial result taken twice.
+    if (llvm::is_contained({Kind::Add, Kind::Mul, Kind::Xor}, *combiner.kind))
+      own = (lane < count).select(own, getNeutral(builder, combiner, own));
+    return reduceWarp(builder, combiner, own, Value());
   };
   auto inLoop = [&]() -> Value {
     Value one = count.like(1);
