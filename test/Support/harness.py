@@ -71,6 +71,8 @@ IDS = """
 %tx = gpu.thread_id x  %ty = gpu.thread_id y  %tz = gpu.thread_id z
 %nx = gpu.block_dim x  %ny = gpu.block_dim y  %nz = gpu.block_dim z
 %b = gpu.block_id x
+"""
+LINEAR_IDS = """
 %t = affine.apply affine_map<()[x, y, z, m, n] -> (x + m * (y + n * z))>
     ()[%tx, %ty, %tz, %nx, %ny]
 %g = affine.apply affine_map<()[t, b, l, m, n] -> (t + b * l * m * n)>
@@ -136,25 +138,31 @@ class Program:
     def launch(self, body, blocks, threads, known_size=False, **arrays):
         """Adds a kernel. Each array is (MLIR element type, NumPy array).
 
+        A third entry, if true, gives its memref the array's own static shape.
         Returns copies of the arrays by name, which `run` fills with the results.
         """
         name = f"k{len(self.kernels)}"
         shape = [*np.atleast_1d(threads), 1, 1][:3]
-        copies = {key: np.array(data, order="C") for key, (_, data) in arrays.items()}
-        typed = ", ".join(f"%{key}: memref<?x{t}>" for key, (t, _) in arrays.items())
+        copies = {key: np.array(array[1], order="C") for key, array in arrays.items()}
+        types = {
+            key: f"memref<{'x'.join(map(str, [*(data.shape if any(shaped) else '?'), element]))}>"
+            for key, (element, data, *shaped) in arrays.items()
+        }
+        typed = ", ".join(f"%{key}: {spelled}" for key, spelled in types.items())
         size = f"attributes {{known_block_size = array<i32: {', '.join(map(str, shape))}>}}"
+        ids = IDS + LINEAR_IDS * bool(re.search(r"%[tg]\b", body))
         self.kernels.append(
             f"gpu.func @{name}({typed}) kernel {size if known_size else ''} {{\n"
-            f"{IDS}{define_constants(body)}\ngpu.return\n}}\n"
+            f"{ids}{define_constants(body)}\ngpu.return\n}}\n"
         )
         before, after = "", ""
-        for key, (element, _) in arrays.items():
+        for key, (element, *_) in arrays.items():
             data = copies[key]
             assert data.itemsize == BYTES[element], key
+            size = f"%c{data.size}" * ("?" in types[key])
             before += (
                 f"%{key}_raw = call @upload(%c{data.nbytes}) : (index) -> memref<?xi8>\n"
-                f"%{key} = memref.view %{key}_raw[%c0][%c{data.size}]"
-                f" : memref<?xi8> to memref<?x{element}>\n"
+                f"%{key} = memref.view %{key}_raw[%c0][{size}] : memref<?xi8> to {types[key]}\n"
             )
             after += f"call @download(%{key}_raw, %c{data.nbytes}) : (memref<?xi8>, index) -> ()\n"
         launch = (
