@@ -185,6 +185,28 @@ Polynomial PositionAnalysis::compute(Value value) {
   return makeAtom(value);
 }
 
+static bool isInvariant(Value value, scf::ForOp loop, unsigned depth = 0) {
+  constexpr unsigned kLevels = 4;
+  Operation *op = value.getDefiningOp();
+  return loop.isDefinedOutsideOfLoop(value) ||
+         (op && depth < kLevels && !op->getNumRegions() && isPure(op) &&
+          llvm::all_of(
+              op->getOperands(),
+              [&](Value operand) {
+                return isInvariant(operand, loop, depth + 1);
+              }));
+}
+
+bool PositionAnalysis::countsDown(Value count, scf::ForOp loop) {
+  if (!count.getType().isIndex() || !loop.getStep().getType().isIndex())
+    return false;
+  for (const auto &term : add(get(count), get(loop.getInductionVar())))
+    for (unsigned atom : term.first)
+      if (!isInvariant(atoms[atom], loop))
+        return false;
+  return true;
+}
+
 //===----------------------------------------------------------------------===//
 // Memrefs
 //===----------------------------------------------------------------------===//

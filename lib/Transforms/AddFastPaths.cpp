@@ -54,7 +54,9 @@ public:
   /// that the last hands on.
   SmallVector<Value> copyTurns(scf::ForOp loop, Int counter, int64_t count,
                                SmallVector<Value> values);
-  Int getHolds() const { return holds; }
+  Int getHolds() const;
+  /// If the test holds, the fewest elements that a count has to spare.
+  Int getSpare() const;
 
 private:
   Int get(Value value) const {
@@ -72,6 +74,8 @@ private:
   IRMapping &copies;
   bool isTest;
   Int holds;
+  /// In a counted loop, the least count of the accesses of each length.
+  llvm::MapVector<int64_t, Int> least;
 };
 } // namespace
 
@@ -92,6 +96,20 @@ SmallVector<Value> Copier::copyTurns(scf::ForOp loop, Int counter,
   return values;
 }
 
+Int Copier::getHolds() const {
+  Int all = holds;
+  for (auto [length, count] : least)
+    all = all & (count >= length);
+  return all;
+}
+
+Int Copier::getSpare() const {
+  Int spare;
+  for (auto [length, count] : least)
+    spare = spare.isNull() ? count - length : spare.min(count - length);
+  return spare;
+}
+
 void Copier::require(Operation *assumed) {
   if (auto branch = dyn_cast<scf::IfOp>(assumed)) {
     holds = holds & get(branch.getCondition());
@@ -108,6 +126,11 @@ void Copier::require(Operation *assumed) {
     if (!access.getValid())
       return;
     Int valid = get(access.getValid());
+    if (path.isCounted) {
+      Int &known = least[access.getLength()];
+      known = known.isNull() ? valid : known.min(valid);
+      return;
+    }
     Int isWhole = valid >= access.getLength();
     holds = holds & (path.keepsConditions ? isWhole | (valid <= 0) : isWhole);
   } else {
@@ -150,7 +173,8 @@ void Copier::dropGuards(Operation *original, AccessOpInterface access) {
   }
   access.getConditionMutable().clear();
   access.getValidMutable().clear();
-  if (path.movesElements && !access.getAlignment())
+  if ((access.isRead() ? path.loadsElements : path.storesElements) &&
+      !access.getAlignment())
     access->setAttr("alignment",
                     builder.getI64IntegerAttr(access.getElementBytes()));
   if (!isOn.isNull())
@@ -206,22 +230,79 @@ static void addToSegment(const FastPath &path, int number,
   });
 }
 
+namespace {
+/// Says whether the copy of a long loop may take the turn at a counter.
+class TurnTest {
+public:
+  /// Builds the test of the first turn.
+  TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path);
+
+  Int build(Int counter) const;
+
+  Int enters;
+
+private:
+  /// Whether the loop has so many turns left as the copy takes.
+  Int isInside(Int counter) const;
+  /// Whether a lane that `passes` the test may go on, given the others that are
+  /// `inside` the loop.
+  Int join(Int inside, Int passes) const;
+
+  const FastPath &path;
+  mutable scf::ForOp loop;
+  Int end;
+  /// From the first of those turns to the last.
+  Int span;
+  /// In a counted loop, the highest counter that passes.
+  Int last;
+};
+} // namespace
+
+TurnTest::TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path)
+    : path(path), loop(cast<scf::ForOp>(path.first)),
+      end(builder, loop.getUpperBound()),
+      span(Int(builder, loop.getStep()) * (path.turns - 1)) {
+  Int start(builder, loop.getLowerBound());
+  if (!path.isCounted) {
+    enters = build(start);
+    return;
+  }
+  IRMapping tested;
+  Copier test(builder, path, tested, /*isTest=*/true);
+  test.copyTurns(loop, start, path.turns, loop.getInitArgs());
+  Int inside = isInside(start);
+  enters = join(inside, inside & test.getHolds());
+  // Where the distance to the end overflows, the original does the rest.
+  Int reach = test.getSpare();
+  if (!path.endsWithCount)
+    reach = reach.min((end - start - span - 1).max(0));
+  last = start + reach;
+}
+
+Int TurnTest::join(Int inside, Int passes) const {
+  return path.isUnanimous ? inside & voteOn(passes | ~inside) : passes;
+}
+
+Int TurnTest::isInside(Int counter) const {
+  Int hasTurn = counter < end;
+  return span.isFalse() ? hasTurn : hasTurn & (end - counter > span);
+}
+
+Int TurnTest::build(Int counter) const {
+  if (path.isCounted)
+    return join(counter < end, counter <= last);
+  IRMapping tested;
+  Copier test(counter.getBuilder(), path, tested, /*isTest=*/true);
+  test.copyTurns(loop, counter, path.turns, loop.getInitArgs());
+  Int inside = isInside(counter);
+  return join(inside, inside & test.getHolds());
+}
+
 static void addToLoop(const FastPath &path, int number,
                       const NarrowMarker &marker) {
   auto loop = cast<scf::ForOp>(path.first);
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  Int end(builder, loop.getUpperBound());
-  Int step(builder, loop.getStep());
-  auto canRunFrom = [&](Int counter) {
-    IRMapping tested;
-    Copier test(builder, path, tested, /*isTest=*/true);
-    test.copyTurns(loop, counter, path.turns, loop.getInitArgs());
-    Int isInside = counter < end;
-    if (path.turns > 1)
-      isInside = isInside & (end - counter > step * (path.turns - 1));
-    return isInside & (path.isUnanimous ? voteOn(test.getHolds() | ~isInside)
-                                        : test.getHolds());
-  };
+  TurnTest test(builder, path);
   auto wrap = [&](ValueRange values) {
     return llvm::map_to_vector(values,
                                [&](Value v) { return Int(builder, v); });
@@ -230,7 +311,7 @@ static void addToLoop(const FastPath &path, int number,
       path.assumesDisjoint ? DisjointTest(path.first) : DisjointTest();
   auto buildTurn = [&](ValueRange values) {
     Int counter(builder, values.front());
-    Turn turn{{counter + step * path.turns}, {}};
+    Turn turn{{counter + Int(builder, loop.getStep()) * path.turns}, {}};
     expectAdvance(counter, turn.next[0]);
     IRMapping copies;
     llvm::append_range(
@@ -238,15 +319,14 @@ static void addToLoop(const FastPath &path, int number,
                             .copyTurns(loop, counter, path.turns,
                                        llvm::to_vector(values.drop_front()))));
     disjoint.mark(*builder.getBlock(), number);
-    turn.goesOn = canRunFrom(turn.next[0]);
+    turn.goesOn = test.build(turn.next[0]);
     return turn;
   };
 
   SmallVector<Value> inits{loop.getLowerBound()};
   llvm::append_range(inits, loop.getInitArgs());
-  Int enters = canRunFrom({builder, inits[0]});
   auto reached = llvm::to_vector_of<Value>(buildIf(
-      enters & disjoint.build(builder),
+      test.enters & disjoint.build(builder),
       [&] {
         return wrap(buildDoWhile(builder, inits, buildTurn).getResults());
       },

@@ -28,6 +28,7 @@
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/Loops.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 #include <numeric>
@@ -46,6 +47,25 @@ static bool isBoundsCheck(Value condition, unsigned depth = 0) {
   auto compare = condition.getDefiningOp<arith::CmpIOp>();
   return compare && compare.getPredicate() != arith::CmpIPredicate::eq &&
          compare.getPredicate() != arith::CmpIPredicate::ne;
+}
+
+/// Whether `count`, if any, is the end of `loop` less its counter.
+static bool isDistanceToEnd(Value count, scf::ForOp loop) {
+  auto difference = count ? count.getDefiningOp<arith::SubIOp>() : nullptr;
+  if (!difference || difference.getRhs() != loop.getInductionVar())
+    return false;
+  Value end = loop.getUpperBound();
+  auto own = difference.getLhs().getDefiningOp<memref::DimOp>();
+  auto other = end.getDefiningOp<memref::DimOp>();
+  return difference.getLhs() == end ||
+         (own && other && own.getSource() == other.getSource() &&
+          isEqualConstantIntOrValue(own.getIndex(), other.getIndex()));
+}
+
+static bool hasSlowArithmetic(Operation *root) {
+  WalkResult found = root->walk(
+      [](Operation *op) { return WalkResult(failure(isSlowArithmetic(op))); });
+  return found.wasInterrupted();
 }
 
 namespace {
@@ -91,6 +111,7 @@ private:
   bool dropsGuards() const;
   /// Whether a loop gains by dropping the counts of its narrow accesses.
   bool dropsNarrowGuards() const;
+  bool canCount(scf::ForOp loop);
   void reset();
 
   unsigned registers;
@@ -251,13 +272,23 @@ bool Planner::dropsGuards() const {
 }
 
 bool Planner::dropsNarrowGuards() const {
-  // Between barriers, loops have few turns to repay a copy. Only stores of
-  // halves do so: L1 merges those if no tests stand between them.
+  // Between barriers, loops have few turns to repay a test in each. Only stores
+  // of halves do so: L1 merges those if no tests stand between them.
   return llvm::any_of(accesses, [&](const MemoryAccess &access) {
     return access.length > 1 && path.assumed.contains(access.op) &&
-           (!threadsMeet || (access.isWrite && access.getElementBytes() == 2 &&
-                             access.length > 2));
+           (!threadsMeet || path.isCounted ||
+            (access.isWrite && access.getElementBytes() == 2 &&
+             access.length > 2));
   });
+}
+
+bool Planner::canCount(scf::ForOp loop) {
+  return path.trips.empty() && !path.assumed.empty() &&
+         llvm::all_of(path.assumed, [&](Operation *op) {
+           auto access = dyn_cast<AccessOpInterface>(op);
+           return access && !access.getCondition() &&
+                  overlap.positions.countsDown(access.getValid(), loop);
+         });
 }
 
 void Planner::reset() {
@@ -380,9 +411,16 @@ bool Planner::planLongLoop(scf::ForOp loop) {
       llvm::any_of(accesses, [](const auto &access) {
         return access.length * access.getElementBytes() > kChunkBytes / 2;
       });
+  path.isCounted = canCount(loop);
+  path.endsWithCount = llvm::any_of(accesses, [&](const MemoryAccess &access) {
+    return path.assumed.contains(access.op) &&
+           isDistanceToEnd(access.guards.valid, loop);
+  });
   bool assumes = path.turns > 1 || !path.trips.empty() || !path.assumed.empty();
   bool gains = (merges && assumes) || dropsGuards() || path.assumesDisjoint;
-  path.movesElements = !gains && threadsMeet;
+  // A loop that is bound by its arithmetic cannot spare the shifts.
+  path.storesElements = !gains && threadsMeet;
+  path.loadsElements = path.storesElements && hasSlowArithmetic(loop);
   if (gains || dropsNarrowGuards())
     paths.push_back(std::move(path));
   reset();

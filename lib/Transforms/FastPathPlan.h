@@ -20,6 +20,11 @@ struct FastPath {
   /// If they are one long loop, how many of its turns the copy takes at a time.
   /// Otherwise zero.
   int64_t turns = 0;
+  /// Whether that loop assumes only counts that fall as its counter grows. It
+  /// then finds its last whole turn once, and tests nothing else in a turn.
+  bool isCounted = false;
+  /// Whether one of those counts runs out no later than the loop.
+  bool endsWithCount = false;
 
   /// The short loops, and how many turns each is assumed to have.
   DenseMap<Operation *, int64_t> trips;
@@ -34,9 +39,9 @@ struct FastPath {
   bool keepsConditions = false;
   /// Whether the lanes of a warp take the copy only if all of them can.
   bool isUnanimous = false;
-  /// Whether its accesses still go an element at a time, with no test of their
-  /// addresses.
-  bool movesElements = false;
+  /// Whether its loads, and its stores, still go an element at a time, with no
+  /// test of their addresses.
+  bool loadsElements = false, storesElements = false;
 };
 
 /// The fast paths that pay in `function`, in the order of its text. None may

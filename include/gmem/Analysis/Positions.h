@@ -7,6 +7,7 @@
 #ifndef GMEM_ANALYSIS_POSITIONS_H
 #define GMEM_ANALYSIS_POSITIONS_H
 
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/BuiltinTypes.h"
 #include "mlir/IR/ValueRange.h"
 
@@ -30,6 +31,10 @@ class PositionAnalysis {
 public:
   /// `base` must be strided.
   Position locate(Value base, ValueRange indices);
+
+  /// Whether the `index` value `count` is exactly some number that `loop` does
+  /// not change, less the loop's counter.
+  bool countsDown(Value count, scf::ForOp loop);
 
   /// A guess at how many elements the position advances when `variable` grows
   /// by one. A null variable stands for the lane.

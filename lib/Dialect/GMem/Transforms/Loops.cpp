@@ -9,6 +9,7 @@
 #include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Support/Assert.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
@@ -39,6 +40,12 @@ Block *gmem::getRotatableBody(Operation *loop) {
                              open.getAfterArguments())
              ? open.getBeforeBody()
              : nullptr;
+}
+
+bool gmem::isSlowArithmetic(Operation *op) {
+  return isa<arith::DivFOp>(op) ||
+         (isa_and_present<math::MathDialect>(op->getDialect()) &&
+          !isa<math::AbsFOp, math::FmaOp>(op));
 }
 
 void gmem::expectAdvance(Int counter, Int next, bool isUnsigned) {

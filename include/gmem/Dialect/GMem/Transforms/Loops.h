@@ -37,6 +37,9 @@ Block *getRotatableBody(Operation *loop);
 /// pointers to them stay valid.
 scf::WhileOp rotateLoop(Operation *loop);
 
+/// Whether `op` takes many instructions, as a division or a math function does.
+bool isSlowArithmetic(Operation *op);
+
 /// Stops the emulator unless a loop's counter grows from `counter` to `next`.
 void expectAdvance(Int counter, Int next, bool isUnsigned = false);
 
