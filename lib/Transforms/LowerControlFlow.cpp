@@ -4,11 +4,13 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Conversion/SCFToControlFlow/SCFToControlFlow.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/ControlFlow/IR/ControlFlow.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/LLVMIR/LLVMDialect.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Rewrite/PatternApplicator.h"
 
@@ -19,10 +21,26 @@ namespace mlir::gmem {
 
 using namespace mlir;
 
+/// A remainder mostly has one turn, which ptxas would make wait for the tests
+/// of an unrolled loop.
+static void keepRolled(scf::ForOp loop) {
+  if (!loop->removeAttr(gmem::GMemDialect::kRemainderAttrName))
+    return;
+  Builder builder(loop);
+  auto unroll = builder.getAttr<LLVM::LoopUnrollAttr>(
+      /*disable=*/builder.getBoolAttr(true), nullptr, nullptr, nullptr, nullptr,
+      nullptr, nullptr);
+  loop->setAttr("loop_annotation",
+                LLVM::LoopAnnotationAttr::get(loop.getContext(), {}, {}, {},
+                                              unroll, {}, {}, {}, {}, {}, {},
+                                              {}, {}, {}, {}, {}));
+}
+
 namespace {
 struct LowerControlFlowPass
     : gmem::impl::GMemLowerControlFlowPassBase<LowerControlFlowPass> {
   void runOnOperation() override {
+    getOperation().walk(keepRolled);
     RewritePatternSet patterns(&getContext());
     populateSCFToControlFlowConversionPatterns(patterns);
     FrozenRewritePatternSet frozen(std::move(patterns));

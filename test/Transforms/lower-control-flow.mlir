@@ -38,6 +38,15 @@ gpu.module @m {
     return
   }
 
+  // CHECK-LABEL: @a_remainder_stays_rolled
+  // CHECK: cf.{{.*}} {loop_annotation =
+  func.func @a_remainder_stays_rolled(%i: index, %n: index) {
+    scf.for %at = %i to %n step %i {
+      gpu.barrier
+    } {gmem.remainder}
+    return
+  }
+
   // This takes three rounds: to scf.parallel, to scf.for, and to branches.
   // CHECK-LABEL: @ops_that_lower_to_scf_are_lowered_again
   // CHECK: cf.cond_br

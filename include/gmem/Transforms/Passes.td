@@ -346,7 +346,7 @@ def GMemLowerControlFlowPass
     Gives the same result as `-convert-scf-to-cf`, in less time. That pass works
     from the top of a block and moves the rest of the block for each branch in
     it, so its time grows with the square of their number. This one works from
-    the bottom.
+    the bottom. It also keeps a `gmem.remainder` loop from being unrolled.
 
     ```mlir
     func.func @f(%x: memref<f32>, %v: f32, %p: i1) {
@@ -368,7 +368,8 @@ def GMemLowerControlFlowPass
       return
     ```
   }];
-  let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect"];
+  let dependentDialects = ["arith::ArithDialect", "cf::ControlFlowDialect",
+                           "LLVM::LLVMDialect"];
 }
 
 def GMemInlineAsyncPass : Pass<"gmem-inline-async", "ModuleOp"> {
