@@ -109,4 +109,22 @@ gpu.module @m {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: @a_fast_path_issues_its_element_loads_together
+  // CHECK: scf.if
+  // CHECK-COUNT-8: gmem.load
+  // CHECK: } else {
+  // CHECK: gmem.load
+  gpu.func @a_fast_path_issues_its_element_loads_together(%x: !line, %m: index, %n: index) kernel {
+    %end = scf.while (%i = %m) : (index) -> index {
+      %v = gmem.load %x[%i] {alignment = 4, gmem.raised} : !line, vector<2xf32>
+      %next = arith.addi %i, %m : index
+      %again = arith.cmpi sle, %next, %n : index
+      scf.condition(%again) %next : index
+    } do {
+    ^bb0(%i: index):
+      scf.yield %i : index
+    }
+    gpu.return
+  }
 }

@@ -33,7 +33,6 @@
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
-#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/IR/IRMapping.h"
 
@@ -110,11 +109,11 @@ static bool isLight(Block &body) {
   constexpr unsigned kMostOps = 512;
   unsigned numOps = 0;
   WalkResult walked = body.walk([&](Operation *op) {
-    StringRef dialect = op->getName().getDialectNamespace();
-    bool isSlow = dialect == "math" && !isa<math::AbsFOp, math::FmaOp>(op);
-    bool waits = dialect == "warp" && !asksActiveLanes(op);
-    return WalkResult(failure(isSlow || waits || ++numOps > kMostOps ||
-                              isa<LoopLikeOpInterface, arith::DivFOp>(op)));
+    bool waits = isa_and_present<warp::WarpDialect>(op->getDialect()) &&
+                 !asksActiveLanes(op);
+    return WalkResult(failure(isSlowArithmetic(op) || waits ||
+                              ++numOps > kMostOps ||
+                              isa<LoopLikeOpInterface>(op)));
   });
   return !walked.wasInterrupted();
 }
@@ -141,12 +140,14 @@ static std::optional<Unrolling> findEarlyLoads(Operation *loop) {
     auto load = dyn_cast<LoadOp>(access.op);
     if (!load || load->getBlock() != body || !front.contains(load))
       continue;
+    // A fast path has few turns, which ptxas would take two and one at a time.
+    bool isCopy = condition && load->hasAttr(GMemDialect::kRaisedAttrName);
     for (const MemoryAccess &other : use.accesses) {
       // LLVM unrolls a loop that tests no address, but it keeps the loads
       // behind the stores. Narrow loads fill the registers with few bytes.
-      pays |=
-          access.length > 1 && !staysNarrow(load) &&
-          (other.isWrite || (!load.getAlignment() && !load.getProvenAttr()));
+      pays |= access.length > 1 && !staysNarrow(load) &&
+              (other.isWrite || isCopy ||
+               (!load.getAlignment() && !load.getProvenAttr()));
       if (!conflict(access, other))
         continue;
       if (!load->hasAttr(GMemDialect::kRaisedAttrName) ||
