@@ -18,6 +18,7 @@
 
 #include "FastPathPlan.h"
 #include "NarrowAccesses.h"
+#include "UnstoredWork.h"
 #include "Versions.h"
 #include "gmem/Analysis/Overlap.h"
 #include "gmem/Analysis/Registers.h"
@@ -361,6 +362,8 @@ struct AddFastPathsPass
       dropLastBarrier(function);
       NarrowMarker marker(function);
       marker.markShort();
+      if (marker.doThreadsMeet())
+        skipUnstoredWork(function);
       SmallVector<FastPath, 0> paths =
           planFastPaths(function, RegisterBudget(function, *chip).getLimit(),
                         marker.doThreadsMeet());

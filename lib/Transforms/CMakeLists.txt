@@ -23,6 +23,7 @@ gmem_add_library(GMemKernelTransforms
   ResolveInlinePtx.cpp
   ScalarizeAccesses.cpp
   SplitAccesses.cpp
+  UnstoredWork.cpp
   Versions.cpp
   VersionStrides.cpp
   LINK_LIBS GMemWarpTransforms)
