@@ -53,7 +53,6 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Reductions.cpp
   Warp/Transforms/RowAccess.cpp
   Warp/Transforms/RowBuilder.cpp
-  Warp/Transforms/RowDivision.cpp
   Warp/Transforms/RowFunction.cpp
   Warp/Transforms/RowPlan.cpp
   Warp/Transforms/RowPrefetch.cpp

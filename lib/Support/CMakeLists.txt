@@ -1,6 +1,7 @@
 gmem_add_library(GMemSupport
   Addresses.cpp
   Assert.cpp
+  Division.cpp
   Int.cpp
   Types.cpp
   Words.cpp)

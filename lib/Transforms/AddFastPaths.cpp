@@ -25,9 +25,12 @@
 #include "gmem/Dialect/GMem/Transforms/DisjointTest.h"
 #include "gmem/Dialect/GMem/Transforms/Loops.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
+#include "gmem/Support/Division.h"
+#include "gmem/Support/Words.h"
 #include "gmem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
@@ -338,11 +341,13 @@ static void addToLoop(const FastPath &path, int number,
   loop->setAttr(GMemDialect::kRemainderAttrName, builder.getUnitAttr());
 }
 
-/// Upstream ends a mapped `scf.forall` with a barrier. At the end of a kernel
-/// it orders nothing, and only keeps fast warps waiting for a slow one.
-static void dropLastBarrier(FunctionOpInterface function) {
-  auto kernel = dyn_cast<gpu::GPUFuncOp>(*function);
-  if (!kernel || !kernel.isKernel())
+/// Lets the elements of a vector that is divided by a scalar share its
+/// reciprocal.
+static void shareDivisor(arith::DivFOp op) {
+  auto type = dyn_cast<VectorType>(op.getType());
+  auto divisor = op.getRhs().getDefiningOp<vector::BroadcastOp>();
+  if (!divisor || !divisor.getSourceType().isF32() || !isExactF32(op) ||
+      type.getRank() != 1 || type.isScalable() || type.getNumElements() < 3)
     return;
   for (auto end : kernel.getOps<gpu::ReturnOp>())
     if (isa_and_present<gpu::BarrierOp>(end->getPrevNode()))
@@ -373,6 +378,7 @@ struct AddFastPathsPass
                                                          marker);
       if (!paths.empty())
         tidyCopies(function);
+      function.walk(shareDivisor);
     }
   }
 };

@@ -160,4 +160,66 @@ gpu.module @m {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: @counts_that_fall_are_tested_once
+  // CHECK: arith.minsi
+  // CHECK: scf.while
+  // CHECK-NOT: arith.minsi
+  // CHECK: %[[GOES_ON:.*]] = arith.cmpi sle
+  // CHECK: scf.condition(%[[GOES_ON]])
+  gpu.func @counts_that_fall_are_tested_once(%x: !line, %y: !line, %m: index, %n: index) kernel {
+    %first = gpu.thread_id x
+    %step = arith.constant 256 : index
+    scf.for %i = %first to %n step %step {
+      %left = arith.subi %n, %i : index
+      %room = arith.subi %m, %i : index
+      %v = gmem.load %x[%i] valid %left {gmem.raised} : !line, vector<2xf32>
+      gmem.store %v, %y[%i] valid %room {gmem.raised} : !line, vector<2xf32>
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @a_count_that_falls_faster_is_tested_in_each_turn
+  // CHECK: scf.while
+  // CHECK: gmem.store
+  // CHECK: arith.cmpi sge
+  // CHECK: scf.condition
+  gpu.func @a_count_that_falls_faster_is_tested_in_each_turn(%x: !line, %n: index, %v: vector<2xf32>) kernel {
+    %first = gpu.thread_id x
+    %step = arith.constant 256 : index
+    scf.for %i = %first to %n step %step {
+      %at = arith.addi %i, %i : index
+      %left = arith.subi %n, %at : index
+      gmem.store %v, %x[%at] valid %left {gmem.raised} : !line, vector<2xf32>
+    }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @a_lane_with_nothing_to_store_skips_its_root
+  // CHECK: math.exp
+  // CHECK: gpu.barrier
+  // CHECK: %[[HAS_SOME:.*]] = arith.cmpi sgt, %arg1
+  // CHECK-NEXT: scf.if %[[HAS_SOME]]
+  // CHECK-NEXT: math.sqrt
+  // CHECK-NEXT: gmem.store
+  gpu.func @a_lane_with_nothing_to_store_skips_its_root(%x: !line, %n: index, %v: vector<2xf32>) kernel {
+    %shared = math.exp %v : vector<2xf32>
+    gmem.store %shared, %x[%n] : !line, vector<2xf32>
+    gpu.barrier
+    %own = math.sqrt %shared : vector<2xf32>
+    gmem.store %own, %x[%n] valid %n {gmem.raised} : !line, vector<2xf32>
+    gpu.return
+  }
+
+  // CHECK-LABEL: @a_vector_shares_its_divisor
+  // CHECK: arith.divf %{{.*}}, %arg3 : f32
+  // CHECK-COUNT-8: math.fma
+  // CHECK: } else {
+  // CHECK-COUNT-4: arith.divf %{{.*}}, %arg3 : f32
+  gpu.func @a_vector_shares_its_divisor(%x: !line, %n: index, %v: vector<4xf32>, %by: f32) kernel {
+    %all = vector.broadcast %by : f32 to vector<4xf32>
+    %r = arith.divf %v, %all : vector<4xf32>
+    gmem.store %r, %x[%n] {gmem.raised} : !line, vector<4xf32>
+    gpu.return
+  }
 }

@@ -181,7 +181,13 @@ def GMemAddFastPathsPass : Pass<"gmem-add-fast-paths", "gpu::GPUModuleOp"> {
     it. In the copy, short loops have all their turns and are unrolled, raised
     accesses have no guards, and accesses marked `gmem.disjoint` go to memrefs
     that share no byte. A long loop runs its copy for as long as the test holds,
-    and the original, marked `gmem.remainder`, does the rest.
+    and the original, marked `gmem.remainder`, does the rest. If the test is only
+    of counts that fall as the loop goes on, it is made once, for all turns.
+
+    In a kernel with barriers, a lane whose raised store has a count of zero also
+    goes round the divisions and math functions that only that store needs. A
+    vector of f32 that is divided by a scalar shares one reciprocal, and gets the
+    same bits.
 
     ```mlir
     gpu.func @k(%x: memref<?xf32>, %n: index, %f: f32) kernel {
@@ -206,7 +212,8 @@ def GMemAddFastPathsPass : Pass<"gmem-add-fast-paths", "gpu::GPUModuleOp"> {
     ```
   }];
   let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
-                           "memref::MemRefDialect", "scf::SCFDialect",
+                           "math::MathDialect", "memref::MemRefDialect",
+                           "scf::SCFDialect", "vector::VectorDialect",
                            "warp::WarpDialect"];
 }
 

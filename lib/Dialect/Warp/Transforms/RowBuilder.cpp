@@ -18,6 +18,7 @@
 
 #include "RowBuilder.h"
 
+#include "gmem/Support/Division.h"
 #include "gmem/Support/Words.h"
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -174,12 +175,6 @@ static bool takesVectors(Operation *op) {
          llvm::all_of(op->getResultTypes(), isNumber);
 }
 
-bool RowBuilder::isExactByScalar(arith::DivFOp op) const {
-  return op.getType().isF32() && !function.varies(op.getRhs()) &&
-         !bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::afn |
-                                                   arith::FastMathFlags::arcp);
-}
-
 void RowBuilder::compute(Piece &piece, Operation *op) {
   const Run &run = piece.run;
   if (auto scan = dyn_cast<RowScanOp>(op))
@@ -191,10 +186,11 @@ void RowBuilder::compute(Piece &piece, Operation *op) {
     return;
   }
   if (auto division = dyn_cast<arith::DivFOp>(op);
-      division && run.length > 2 && isExactByScalar(division)) {
+      division && run.length > 2 && gmem::isExactF32(division) &&
+      !function.varies(division.getRhs())) {
     SmallVector<Int> dividends = getItems(piece, division.getLhs());
-    piece.items[division] =
-        divideByScalar(dividends, scalars.lookupOrDefault(division.getRhs()));
+    piece.items[division] = gmem::divideByScalar(
+        dividends, scalars.lookupOrDefault(division.getRhs()));
     return;
   }
   if (takesVectors(op)) {

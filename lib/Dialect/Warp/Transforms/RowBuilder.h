@@ -30,9 +30,6 @@ struct RowPart {
 /// How a row op combines the values of two threads.
 Combiner getCombiner(Operation *op);
 
-/// Gives the correctly rounded quotients of several f32.
-SmallVector<Int> divideByScalar(ArrayRef<Int> items, Value divisor);
-
 /// Builds the region of a `warp.rows` for one team. A copy goes on from what
 /// has been built so far.
 class RowBuilder {
@@ -90,7 +87,6 @@ private:
   void computeScalars(ValueRange roots);
   void compute(MutableArrayRef<Piece> pieces, ValueRange roots);
   void compute(Piece &piece, Operation *op);
-  bool isExactByScalar(arith::DivFOp op) const;
   void computeScan(Piece &piece, RowScanOp op);
   Value getVector(Piece &piece, Value value);
   SmallVector<Int> getItems(Piece &piece, Value value);

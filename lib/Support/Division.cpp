@@ -1,4 +1,4 @@
-//===- RowDivision.cpp - Divides a run by a scalar ------------------------===//
+//===- Division.cpp - Divides several floats by one -----------------------===//
 //
 // SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
 //
@@ -12,21 +12,27 @@
 //
 //   q = x * r      excess = fma(q, s, -x)      x / s = fma(-excess, r, q)
 //
-// That holds unless a step overflows or underflows. A run in which one might
-// takes the usual division.
+// That holds unless a step overflows or underflows. If one might, all
+// take the usual division.
 //
 //===----------------------------------------------------------------------===//
 
-#include "RowBuilder.h"
+#include "gmem/Support/Division.h"
 
-#include "gmem/Support/Words.h"
 #include "mlir/Dialect/Math/IR/Math.h"
+#include "mlir/IR/TypeUtilities.h"
 
 using namespace mlir;
-using namespace mlir::warp;
+using namespace mlir::gmem;
 using arith::CmpFPredicate;
 
-SmallVector<Int> warp::divideByScalar(ArrayRef<Int> items, Value divisor) {
+bool gmem::isExactF32(arith::DivFOp op) {
+  return getElementTypeOrSelf(op.getType()).isF32() &&
+         !bitEnumContainsAny(op.getFastmath(), arith::FastMathFlags::afn |
+                                                   arith::FastMathFlags::arcp);
+}
+
+SmallVector<Int> gmem::divideByScalar(ArrayRef<Int> items, Value divisor) {
   ImplicitLocOpBuilder &builder = items.front().getBuilder();
   auto number = [&](float value) -> Value {
     return arith::ConstantOp::create(builder, builder.getF32FloatAttr(value));
@@ -55,7 +61,7 @@ SmallVector<Int> warp::divideByScalar(ArrayRef<Int> items, Value divisor) {
                       number(0x1p-70F)) |
               compare(CmpFPredicate::OEQ, x, number(0)));
   }
-  return gmem::buildIf(
+  return buildIf(
       isSafe, [&] { return quotients; },
       [&] {
         return llvm::map_to_vector(items, [&](Int x) {
