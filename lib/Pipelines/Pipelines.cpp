@@ -64,6 +64,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   device.addPass(warp::createWarpSplitGroupsPass());
   device.addPass(createGMemPlaceAllocationsPass());
   if (options.raise) {
+    device.addPass(createGMemRoundSharesPass());
     device.addPass(createGMemVersionStridesPass());
     device.addPass(createConvertVectorToGMemPass({/*mark=*/true}));
   }

@@ -349,9 +349,11 @@ static void shareDivisor(arith::DivFOp op) {
   if (!divisor || !divisor.getSourceType().isF32() || !isExactF32(op) ||
       type.getRank() != 1 || type.isScalable() || type.getNumElements() < 3)
     return;
-  for (auto end : kernel.getOps<gpu::ReturnOp>())
-    if (isa_and_present<gpu::BarrierOp>(end->getPrevNode()))
-      end->getPrevNode()->erase();
+  ImplicitLocOpBuilder builder(op.getLoc(), op);
+  op.replaceAllUsesWith(fromElements(
+      builder, type,
+      divideByScalar(getElements(builder, op.getLhs()), divisor.getSource())));
+  op.erase();
 }
 
 namespace {

@@ -21,7 +21,9 @@ gmem_add_library(GMemKernelTransforms
   Prepare.cpp
   PrepareHost.cpp
   ResolveInlinePtx.cpp
+  RoundShares.cpp
   ScalarizeAccesses.cpp
+  Shares.cpp
   SplitAccesses.cpp
   UnstoredWork.cpp
   Versions.cpp

@@ -119,6 +119,15 @@ void gmem::addVersion(const Segment &segment, Int condition,
   yield.erase();
 }
 
+void gmem::dropLastBarrier(Operation *function) {
+  auto kernel = dyn_cast<gpu::GPUFuncOp>(function);
+  if (!kernel || !kernel.isKernel())
+    return;
+  for (auto end : kernel.getOps<gpu::ReturnOp>())
+    if (isa_and_present<gpu::BarrierOp>(end->getPrevNode()))
+      end->getPrevNode()->erase();
+}
+
 void gmem::tidyCopies(Operation *function) {
   IRRewriter rewriter(function->getContext());
   function->walk<WalkOrder::PostOrder, ReverseIterator>([](Operation *op) {

@@ -32,6 +32,10 @@ Segment isolateSegment(Operation *first, Operation *last);
 void addVersion(const Segment &segment, Int condition,
                 function_ref<void(IRMapping &)> buildCopy);
 
+/// Upstream ends a mapped `scf.forall` with a barrier. At the end of a kernel
+/// it orders nothing, and only keeps fast warps waiting for a slow one.
+void dropLastBarrier(Operation *function);
+
 /// Merges and erases the arithmetic that copying has left in `function`.
 void tidyCopies(Operation *function);
 

@@ -146,6 +146,46 @@ def GMemPlaceAllocationsPass
   let dependentDialects = ["memref::MemRefDialect"];
 }
 
+def GMemRoundSharesPass : Pass<"gmem-round-shares", "gpu::GPUModuleOp"> {
+  let summary = "Give the threads of an edge block the shares of a full one";
+  let description = [{
+    Tiling by a number of threads divides a block's positions evenly, so in a
+    block at an edge no thread has a whole vector. If a kernel does the same to
+    each position, whichever thread has it, this pass adds a copy in which every
+    share is as long as in a full block. The copy runs if the memrefs share no
+    byte.
+
+    ```mlir
+    gpu.func @k(%x: memref<10xf32>, %f: f32) kernel attributes {known_block_size = array<i32: 2, 1, 1>} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %b = gpu.block_id x
+      %t = gpu.thread_id x
+      %first = affine.apply affine_map<()[b] -> (b * 8)>()[%b]
+      %n = affine.min affine_map<()[b] -> (10 - b * 8, 8)>()[%b]
+      %tile = memref.subview %x[%first] [%n] [1] : memref<10xf32> to memref<?xf32, strided<[1], offset: ?>>
+      %offset = affine.apply affine_map<()[n, t] -> (t * (n ceildiv 2))>()[%n, %t]
+      %left = affine.min affine_map<()[n, t] -> (n - t * (n ceildiv 2), n ceildiv 2)>()[%n, %t]
+      %count = affine.max affine_map<()[left] -> (0, left)>()[%left]
+      %own = memref.subview %tile[%offset] [%count] [1] : memref<?xf32, strided<[1], offset: ?>> to memref<?xf32, strided<[1], offset: ?>>
+      scf.for %j = %c0 to %count step %c1 {
+        memref.store %f, %own[%j] : memref<?xf32, strided<[1], offset: ?>>
+      }
+      gpu.return
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    ... = affine_map<()[s0, s1] -> (s1 * 4)>
+    ... = affine_map<()[s0, s1] -> (s0 - s1 * 4, 4)>
+    ```
+  }];
+  let dependentDialects = ["arith::ArithDialect", "memref::MemRefDialect",
+                           "scf::SCFDialect"];
+}
+
 def GMemVersionStridesPass : Pass<"gmem-version-strides", "gpu::GPUModuleOp"> {
   let summary = "Add a copy of the code for run-time strides of 1";
   let description = [{

@@ -13,8 +13,6 @@ using namespace mlir;
 using namespace mlir::gmem;
 
 DisjointTest::DisjointTest(ArrayRef<Operation *> ops) {
-  // The test grows with the square of their number.
-  constexpr size_t kMostOwners = 8;
   DenseSet<Value> inner;
   for (Operation *top : ops)
     top->walk([&](Operation *op) {

@@ -22,6 +22,12 @@ public:
   /// Covers the memrefs that are defined before `ops`, unless they are too
   /// many.
   explicit DisjointTest(ArrayRef<Operation *> ops);
+  /// Covers these strided memrefs, of which each says whether it is written.
+  explicit DisjointTest(llvm::MapVector<Value, bool> owners)
+      : owners(std::move(owners)) {}
+
+  /// The test grows with the square of the number of memrefs.
+  static constexpr size_t kMostOwners = 8;
 
   /// Whether the two accesses cannot conflict once the test has passed.
   bool separates(const MemoryAccess &a, const MemoryAccess &b) const;
