@@ -26,6 +26,7 @@ gmem_add_library(GMemTransforms
   GMem/Transforms/Dispatch.cpp
   GMem/Transforms/FoldViews.cpp
   GMem/Transforms/GuardedRange.cpp
+  GMem/Transforms/HintLastUse.cpp
   GMem/Transforms/HoistAccesses.cpp
   GMem/Transforms/InferAlignment.cpp
   GMem/Transforms/Legalize.cpp

@@ -75,6 +75,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
     device.addPass(createGMemReuseAccessesPass());
     device.addPass(createGMemMergeAccessesPass());
     device.addPass(createGMemHoistAccessesPass());
+    device.addPass(createGMemHintLastUsePass());
   }
   device.addPass(createGMemUnrollLoadsPass());
   if (options.raise)

@@ -123,6 +123,40 @@ def GMemMergeAccessesPass : Pass<"gmem-merge-accesses"> {
                            "vector::VectorDialect"];
 }
 
+def GMemHintLastUsePass : Pass<"gmem-hint-last-use"> {
+  let summary = "Let L2 evict a row once it has been read for the last time";
+  let description = [{
+    Finds the kernels whose blocks read their part of a memref in a loop, and
+    again in a loop after their last barrier. The raised loads of that last pass
+    get the hint `cache(cs)`, and so do its stores. L2 then has more room for the
+    rows that other blocks have yet to read again.
+
+    ```mlir
+    gpu.module @m {
+      gpu.func @k(%x: memref<?x?xf32>, %start: index, %end: index, %step: index) kernel {
+        %row = gpu.block_id x
+        scf.for %i = %start to %end step %step {
+          %v = gmem.load %x[%row, %i] {gmem.raised} : memref<?x?xf32>, f32
+        }
+        gpu.barrier
+        scf.for %i = %start to %end step %step {
+          %v = gmem.load %x[%row, %i] {gmem.raised} : memref<?x?xf32>, f32
+        }
+        gpu.return
+      }
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    gpu.barrier
+    scf.for %i = %start to %end step %step {
+      %v = gmem.load %x[%row, %i] cache(cs) {gmem.raised} : memref<?x?xf32>, f32
+    ```
+  }];
+}
+
 def GMemHoistAccessesPass : Pass<"gmem-hoist-accesses"> {
   let summary = "Move loop-invariant accesses out of loops";
   let description = [{
