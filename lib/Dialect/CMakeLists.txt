@@ -50,8 +50,10 @@ gmem_add_library(GMemWarpTransforms
   Warp/Transforms/Packing.cpp
   Warp/Transforms/Plan.cpp
   Warp/Transforms/PlanRows.cpp
+  Warp/Transforms/PrefetchAhead.cpp
   Warp/Transforms/RealignStores.cpp
   Warp/Transforms/Reductions.cpp
+  Warp/Transforms/Replay.cpp
   Warp/Transforms/RowAccess.cpp
   Warp/Transforms/RowBuilder.cpp
   Warp/Transforms/RowFunction.cpp

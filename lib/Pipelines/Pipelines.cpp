@@ -70,6 +70,7 @@ void gmem::buildLegalizationPipeline(OpPassManager &pm,
   }
   device.addPass(createGMemLowerVectorAccessesPass());
   device.addPass(createConvertGPUToWarpPass());
+  device.addPass(warp::createWarpPrefetchAheadPass({options.raise}));
   if (options.raise) {
     device.addPass(createGMemAddFastPathsPass());
     device.addPass(createGMemReuseAccessesPass());

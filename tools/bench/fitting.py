@@ -16,6 +16,8 @@ CANDIDATES = {
     "tile_own_load_bytes": (2, 8),
     "tile_scratch_bytes": (72,),
     "tile_prefetch_bytes": (128, 512),
+    "tile_ahead_bytes": (24, 64),
+    "tile_ahead_kib": (1536, 6144),
     "row_staged_length": (128, 256),
     "row_staged_kib": (8, 24),
     "row_staged_items": (8, 32),

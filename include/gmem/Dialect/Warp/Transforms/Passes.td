@@ -240,6 +240,44 @@ def WarpExpandPass : Pass<"warp-expand"> {
   let dependentDialects = Warp_ExpandDialects;
 }
 
+def WarpPrefetchAheadPass : Pass<"warp-prefetch-ahead"> {
+  let summary = "Ask L2 for what a later block or turn will load";
+  let description = [{
+    If a kernel's threads load only a few bytes each, in tiles or in upstream's
+    ops, each block prefetches the same loads of the block that is a few MiB
+    further on. A loop with a barrier and a short raised load prefetches for its
+    next turn. Only elements that the launch is sure to load
+    are named. A kernel with a prefetch of its own is left alone.
+
+    ```mlir
+    gpu.module @m {
+      gpu.func @k(%x: memref<?xi8>) kernel attributes {known_block_size = array<i32: 32, 1, 1>} {
+        %block = gpu.block_id x
+        %c128 = arith.constant 128 : index
+        %at = arith.muli %block, %c128 : index
+        %v = warp.load blocked %x[%at] : memref<?xi8>, vector<4xi8>
+        warp.store blocked %v, %x[%at] : memref<?xi8>, vector<4xi8>
+        gpu.return
+      }
+    }
+    ```
+
+    becomes
+
+    ```mlir
+    scf.if %is_first_of_a_line_and_later_block_exists {
+      gmem.prefetch L2 %x[%later] ...
+    }
+    ```
+  }];
+  let options = [
+    Option<"raise", "raise", "bool", "true",
+           "Also prefetch for upstream's loads, and those raised from them">
+  ];
+  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                           "gpu::GPUDialect", "scf::SCFDialect"];
+}
+
 def WarpRealignStoresPass : Pass<"warp-realign-stores"> {
   let summary = "Let neighbouring lanes share their misaligned stores";
   let description = [{
