@@ -1,4 +1,4 @@
-# Division by a row's scalar is exact, and rows of one element give what longer ones would.
+# Division by a row's scalar is exact, and rows with code of their own give what others would.
 # REQUIRES: package
 # RUN: rm -rf %t && env GMEM_CACHE_DIR=%t %wrapper %python %s
 
@@ -62,3 +62,17 @@ for shape in ((1,), (5003,), (7, 301)):
     for step in (1, 2):
         check_single_elements(shape, step, ...)
 check_single_elements((7, 301), 1, 0)
+
+
+@gmem.rows
+def weigh(x, weight):
+    return x.cumsum() * weight + x.sum()
+
+
+# Aligned rows that a block holds have code of their own, which one odd array must switch off.
+for length in (1544, 2048, 4088, 4096):
+    for shift in (0, 1):
+        x = random.integers(-9, 9, (3, length)).astype("f4")
+        weight = random.integers(-9, 9, length + shift).astype("f4")
+        out = run(lambda x, w, out, at=shift: weigh(x, w[at:], out=out), x, weight, x * 0)[2]
+        assert_array_equal(out, x.cumsum(1) * weight[shift:] + x.sum(1, keepdims=True))

@@ -176,6 +176,14 @@ bool RowKernel::isHeld() const {
          mapping.getKind() == MappingKind::Registers || !mapping.getBlocks();
 }
 
+bool RowKernel::hasAlignedCopy() const {
+  // Longer rows have variants of their own for when they are few.
+  return mapping.getKind() == MappingKind::Registers && costs.levels &&
+         costs.commonBytes && mapping.getLanes() > kWarpSize &&
+         mapping.getBlocks() == 1 &&
+         costs.bounds.maxLength <= RowBounds::kLongestAlone;
+}
+
 bool RowKernel::canFlatten() const {
   for (auto [i, memref] : llvm::enumerate(function.memrefs))
     if (!function.isFull(i) &&
@@ -274,14 +282,14 @@ void RowKernel::buildSplit(RowBuilder &row, Int rowNumber, Int number,
   });
 }
 
-void RowKernel::buildMapping() {
+void RowKernel::buildMapping(bool isAligned) {
   MappingKind kind = mapping.getKind();
   if (kind == MappingKind::Staged)
     return buildShortRows();
   unsigned lanes = mapping.getLanes();
   bool isBlock = lanes == mapping.getThreads();
-  RowBuilder row(function, {lanes, isBlock ? thread : thread % lanes},
-                 mapping.getItems());
+  Team team{lanes, isBlock ? thread : thread % lanes};
+  RowBuilder row(function, team, mapping.getItems());
   Int parts = countParts(launch, length);
   Int rowNumber = block / parts;
   Int number = block - rowNumber * parts;
@@ -292,9 +300,17 @@ void RowKernel::buildMapping() {
 
   if (isHeld()) {
     part.count = part.count.toI32();
-    row.hold(part);
+    if (isAligned)
+      row.hold(team.dealRuns(mapping.getItems() / function.run, function.run,
+                             part.count, part.least));
+    else
+      row.hold(part);
+    // ptxas puts off the later loads of a path that has no branch.
+    bool isEarly = loadsCommonEarly(mapping, costs);
+    if (isEarly && isAligned)
+      row.loadCommon(part);
     row.start(part);
-    if (loadsCommonEarly(mapping, costs))
+    if (isEarly && !isAligned)
       row.loadCommon(part);
     prefetchPart(rowNumber, number, parts);
   } else if (kind == MappingKind::Shared) {
@@ -331,6 +347,10 @@ void RowKernel::build() {
   if (canJoinSingles())
     return gmem::buildIfElse(
         areRowsContiguous(/*withScalars=*/true), [&] { buildSingles(); },
+        [&] { buildMapping(); });
+  if (hasAlignedCopy())
+    return gmem::buildIfElse(
+        areRowsAligned(), [&] { buildMapping(/*isAligned=*/true); },
         [&] { buildMapping(); });
   bool isStaged = mapping.getKind() == MappingKind::Staged;
   gmem::buildIfElse(

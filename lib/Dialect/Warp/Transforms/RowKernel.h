@@ -32,6 +32,9 @@ private:
   Int areRowsContiguous(bool withScalars = false) const;
   /// Whether each thread keeps its elements in registers.
   bool isHeld() const;
+  /// Whether aligned rows get code of their own. The time of a few rows is that
+  /// of one thread, which then needs no edges, and no shifts of the weights.
+  bool hasAlignedCopy() const;
   /// Whether contiguous rows are taken as one. The mapping then gets only
   /// others.
   bool canFlatten() const;
@@ -43,7 +46,8 @@ private:
   Value stage(const RowMemory &source, int64_t size, Int count) const;
   RowMemory wait(Value staged) const;
 
-  void buildMapping();
+  /// If it `isAligned`, every row is whole runs at aligned addresses.
+  void buildMapping(bool isAligned = false);
   /// Each block takes a `share` of the one long row, which is at most
   /// `capacity` elements once that is rounded up to whole runs for all threads.
   void buildFlat(Int share, int64_t capacity);

@@ -46,8 +46,7 @@ RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   if (rows <= kFewRows) {
     if (length > kLongestHeld)
       return {kLongestHeld + 1, kAny, kFewRows};
-    // One block is done with a shorter row before a cluster would have met.
-    int64_t least = 4096;
+    int64_t least = kLongestAlone;
     for (int64_t most : {8192, 32768, 131072}) {
       if (length > least && length <= most)
         return {least + 1, most, kFewRows};

@@ -17,6 +17,9 @@ struct RowBounds {
   static constexpr int64_t kAny = INT64_MAX;
   /// So many rows leave most of a GPU idle if each has one block.
   static constexpr int64_t kFewRows = 64;
+  /// One block is done with a row of up to this length before a cluster would
+  /// have met.
+  static constexpr int64_t kLongestAlone = 4096;
   /// Longer rows share one kernel, and a few of them are split.
   static constexpr int64_t kLongestHeld = 262144;
 
