@@ -83,6 +83,12 @@ GMEM_EXPORT const char *gmemKernelGetRowMapping(const GMemResult *result,
 GMEM_EXPORT GMemRowLaunch gmemKernelGetRowLaunch(const GMemResult *result,
                                                  size_t kernel);
 
+/// Whether the kernel touches no memory until the launch before it in its
+/// stream has ended, as one with `warp.rows` does from sm_90 on. It may then be
+/// given to `gmemKernelStartEarly`.
+GMEM_EXPORT bool gmemKernelCanStartEarly(const GMemResult *result,
+                                         size_t kernel);
+
 /// The type of an argument in the source, such as "memref<?xf32>".
 GMEM_EXPORT const char *gmemKernelGetArgumentType(const GMemResult *result,
                                                   size_t kernel,

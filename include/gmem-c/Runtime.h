@@ -70,6 +70,9 @@ GMEM_EXPORT void gmemEventDestroy(int device, GMemEvent *event);
 /// context.
 GMEM_EXPORT GMemKernel *gmemKernelLoad(const char *image, size_t size,
                                        const char *name, int device);
+/// Lets a kernel's launches start while the one before is still ending, where
+/// the driver can. `gmemKernelCanStartEarly` must hold for it.
+GMEM_EXPORT void gmemKernelStartEarly(GMemKernel *kernel);
 /// Frees a kernel. Its code stays on the GPU if a launch of it was captured, as
 /// the CUDA graph may still run.
 GMEM_EXPORT void gmemKernelUnload(GMemKernel *kernel);

@@ -30,6 +30,7 @@ struct Kernel {
   GMemResources resources;
   GMemRowLaunch rowLaunch;
   std::string rowMapping;
+  bool canStartEarly;
 };
 } // namespace
 
@@ -109,6 +110,9 @@ static LogicalResult compile(ModuleOp module, const PipelineOptions &options,
                   options.ptxasOptions);
   if (failed(output))
     return failure();
+  for (Kernel &kernel : result.kernels)
+    kernel.canStartEarly =
+        llvm::is_contained(output->earlyKernels, kernel.name);
   if (assembler) {
     FailureOr<Cubin> cubin = assembler->assemble(output->bytes, loc);
     if (failed(cubin))
@@ -236,6 +240,11 @@ GMemRowLaunch gmemKernelGetRowLaunch(const GMemResult *result, size_t kernel) {
 const char *gmemKernelGetRowMapping(const GMemResult *result, size_t kernel) {
   const Kernel *found = find(result, kernel);
   return found ? found->rowMapping.c_str() : nullptr;
+}
+
+bool gmemKernelCanStartEarly(const GMemResult *result, size_t kernel) {
+  const Kernel *found = find(result, kernel);
+  return found && found->canStartEarly;
 }
 
 GMemRowBounds gmemGetRowBounds(int64_t rows, int64_t length) {

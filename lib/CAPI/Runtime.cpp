@@ -25,6 +25,7 @@ struct GMemKernel {
   Launch::Extent cluster = {1, 1, 1};
   std::unique_ptr<emulator::Program> program;
   llvm::SmallVector<uint64_t> parameterBytes;
+  bool startsEarly = false;
   /// Whether a CUDA graph may hold a launch of it.
   std::atomic<bool> isCaptured = false;
 };
@@ -114,6 +115,11 @@ GMemKernel *gmemKernelLoad(const char *image, size_t size, const char *name,
   return isLoaded ? kernel.release() : nullptr;
 }
 
+void gmemKernelStartEarly(GMemKernel *kernel) {
+  if (kernel)
+    kernel->startsEarly = true;
+}
+
 void gmemKernelUnload(GMemKernel *kernel) {
   if (kernel && kernel->module && !kernel->isCaptured)
     inContext(kernel->context, [&](const Driver &driver) {
@@ -176,7 +182,7 @@ bool gmemLaunch(GMemKernel *kernel, const GMemLaunch *launch) {
     if (driver.isCapturing(stream))
       kernel->isCaptured = true;
     return driver.launch(kernel->function, shape, nullptr, stream,
-                         arguments.data());
+                         arguments.data(), kernel->startsEarly);
   });
   return check(result, "launching '" + llvm::Twine(kernel->name) + "'");
 }

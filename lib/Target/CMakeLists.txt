@@ -1,6 +1,7 @@
 gmem_add_library(GMemTarget
   Chip.cpp
   CodeGen.cpp
+  EarlyStart.cpp
   Emit.cpp
   FatalErrors.cpp
   Limits.cpp

@@ -61,6 +61,8 @@ static Requirement getRequirement(Feature feature) {
     return {"an asynchronous copy", 80, 70};
   case Feature::Mailbox:
     return {"a mailbox", 90, 81};
+  case Feature::EarlyStart:
+    return {"an early start", 90, 78};
   case Feature::BulkCopy:
     return {"a bulk copy", 90, 80};
   case Feature::Cluster:

@@ -28,6 +28,10 @@ void optimize(llvm::Module &module, llvm::TargetMachine &machine);
 /// optimized, and its blocks are a multiple of 32 threads along x.
 void markUniformWarps(llvm::Function &kernel);
 
+/// Makes an optimized kernel fit to be launched early, unless that cannot be
+/// done safely. Returns whether it is.
+bool waitForEarlierLaunch(llvm::Function &kernel);
+
 /// Runs LLVM's back end on an optimized module.
 void writePtx(llvm::Module &module, llvm::TargetMachine &machine,
               llvm::raw_pwrite_stream &os);

@@ -56,7 +56,11 @@ public:
   LogicalResult add(gpu::GPUModuleOp source);
   FailureOr<std::string> compile(bool toPtx);
 
+  std::vector<std::string> earlyKernels;
+
 private:
+  /// Does to an optimized function what the attributes of its source allow.
+  void finishKernel(LLVM::LLVMFuncOp source);
   void report(const llvm::DiagnosticInfo &info);
   LogicalResult linkLibrary(StringRef path);
   LogicalResult resolveCalls();
@@ -220,13 +224,19 @@ LogicalResult Emitter::resolveCalls() {
   return success();
 }
 
-/// Whether `function` is a kernel in which each warp is 32 threads along x.
-static bool hasWholeWarps(LLVM::LLVMFuncOp function) {
+void Emitter::finishKernel(LLVM::LLVMFuncOp source) {
+  llvm::Function *kernel = module->getFunction(source.getName());
+  if (!kernel || source.isExternal() ||
+      !source->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()))
+    return;
+  if (source->hasAttr(kStartsEarlyAttrName) && chip->has(Feature::EarlyStart) &&
+      waitForEarlierLaunch(*kernel))
+    earlyKernels.push_back(source.getName().str());
   DenseI32ArrayAttr sizes =
-      gpu::GPUDialect::KnownBlockSizeAttrHelper(function.getContext())
-          .getAttr(function);
-  return function->hasAttr(NVVM::NVVMDialect::getKernelFuncAttrName()) &&
-         !function.isExternal() && sizes && sizes[0] % kWarpSize == 0;
+      gpu::GPUDialect::KnownBlockSizeAttrHelper(source.getContext())
+          .getAttr(source);
+  if (sizes && sizes[0] % kWarpSize == 0)
+    markUniformWarps(*kernel);
 }
 
 FailureOr<std::string> Emitter::compile(bool toPtx) {
@@ -239,9 +249,7 @@ FailureOr<std::string> Emitter::compile(bool toPtx) {
   optimize(*module, *machine);
   for (gpu::GPUModuleOp source : sources)
     for (auto function : source.getOps<LLVM::LLVMFuncOp>())
-      if (llvm::Function *kernel = module->getFunction(function.getName());
-          kernel && hasWholeWarps(function))
-        markUniformWarps(*kernel);
+      finishKernel(function);
   hideLargeCopies(*module);
   widenOddGlobals(*module);
   padSharedBuffers(*module);
@@ -304,14 +312,15 @@ FailureOr<Output> gmem::emit(ArrayRef<Operation *> gpuModules,
   if (failed(text))
     return failure();
   if (format != OutputFormat::Cubin)
-    return Output{std::move(*text), {}};
+    return Output{std::move(*text), {}, emitter->earlyKernels};
   FailureOr<Cubin> cubin = assemble(*text, loc, ptxasOptions);
   if (failed(cubin))
     return failure();
   cubin =
       makeRoomForTwoBlocks(std::move(*cubin), *text,
                            *Chip::of(gpuModules.front()), loc, ptxasOptions);
-  return Output{std::move(cubin->bytes), std::move(cubin->kernels)};
+  return Output{std::move(cubin->bytes), std::move(cubin->kernels),
+                emitter->earlyKernels};
 }
 
 FailureOr<OutputFormat> gmem::parseFormat(StringRef name, Location loc) {

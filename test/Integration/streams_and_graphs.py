@@ -61,6 +61,30 @@ def test_pytorch_captures_every_kind():
         assert (y == 11).all() and (z == 22).all(), name
 
 
+def test_a_chain_of_row_functions_keeps_its_order():
+    """Each launch starts while the one before is still ending, and needs what that stores."""
+
+    @gmem.rows
+    def step(x, ones):
+        return x.min() + ones
+
+    for shape in ((1, 4096), (3, 100001), (70000, 33), (2, 300001)):
+        x, y = torch.zeros(2, *shape, device="cuda")
+        ones, graph = x.new_ones(shape[1]), torch.cuda.CUDAGraph()
+
+        def run(x=x, y=y, ones=ones):
+            for _ in range(50):
+                step(x, ones, out=y)
+                step(y, ones, out=x)
+                x.add_(1)
+
+        run()
+        with torch.cuda.graph(graph):
+            run()
+        graph.replay()
+        assert (x == 300).all(), shape
+
+
 def test_cupy_captures_the_other_kinds():
     for name, convert in list(KINDS.items())[1:]:
         x, y = make_pair()

@@ -56,6 +56,18 @@ for version, chip, expected in [
     for command in ([], [sys.executable, script]):
         assert expected in (said := run(version, chip, *command)), (version, chip, said)
 
+rows = folder / "rows.py"
+rows.write_text(f"""{script.read_text()}
+def double(x):
+    return x * 2
+gmem.rows(double, chip=__import__("sys").argv[1])(Array(), out=Array())
+""")
+os.environ["DRIVER_SHOWS_STARTS"] = "1"
+# The second run of each finds its kernel in the cache. Code for sm_80 has no wait.
+for version, chip, starts in [(13000, "sm_90", 1), (12020, "sm_90", 0), (13000, "sm_80", 0)] * 2:
+    said = run(version, 90, sys.executable, rows, chip)
+    assert said.count("starts early") == starts and "Error" not in said, (version, chip, said)
+
 assert run(12020, 90, body="nvvm.barrier0") == "PTX 8.2 sm_90"
 unknown = 'llvm.inline_asm has_side_effects "unknown.instruction;", "" : () -> ()'
 assert "this PTX needs driver 575 or later, for CUDA 12.9" in run(12020, 90, body=unknown)

@@ -38,6 +38,8 @@ enum class Feature : uint8_t {
   Cluster,
   /// `st.async` to another block of a cluster.
   Mailbox,
+  /// `griddepcontrol`, for programmatic dependent launch.
+  EarlyStart,
 };
 
 /// The one description of the targets. PTX versions are written as 10 × major +

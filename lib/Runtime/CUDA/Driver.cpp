@@ -181,10 +181,12 @@ Result Driver::loadModule(const void *image, Handle &module,
 }
 
 namespace {
-/// A `CUlaunchAttribute` that holds a cluster's size.
-struct ClusterAttribute {
-  int id = 4;
-  alignas(8) unsigned size[16] = {};
+/// A `CUlaunchAttribute`.
+struct LaunchAttribute {
+  static constexpr int kClusterSize = 4, kEarlyStart = 6;
+
+  int id;
+  alignas(8) unsigned value[16];
 };
 } // namespace
 
@@ -228,7 +230,7 @@ bool Driver::isCapturing(Handle stream) const {
 
 Result Driver::launch(Handle function, const Launch &shape,
                       const Launch::Extent *cluster, Handle stream,
-                      void **arguments) const {
+                      void **arguments, bool startsEarly) const {
   // The limit only ever rises, as other threads may be launching with more.
   constexpr int kMaxDynamicShared = 8;
   auto sharedBytes = static_cast<int>(shape.dynamicSharedBytes);
@@ -244,12 +246,19 @@ Result Driver::launch(Handle function, const Launch &shape,
   }
   if (Result result = allowCluster(function, cluster))
     return result;
-  ClusterAttribute attribute;
+  LaunchAttribute attributes[2] = {};
   LaunchConfig config{{},     {},         static_cast<unsigned>(sharedBytes),
-                      stream, &attribute, cluster ? 1U : 0U};
+                      stream, attributes, 0};
   std::copy(shape.grid.begin(), shape.grid.end(), config.grid);
   std::copy(shape.block.begin(), shape.block.end(), config.block);
-  if (cluster)
-    std::copy(cluster->begin(), cluster->end(), attribute.size);
+  if (cluster) {
+    LaunchAttribute &size = attributes[config.numAttributes++];
+    size.id = LaunchAttribute::kClusterSize;
+    std::copy(cluster->begin(), cluster->end(), size.value);
+  }
+  // Before CUDA 12.3, a graph could not capture such a launch.
+  constexpr unsigned kPtxOfCuda123 = 83;
+  if (startsEarly && ptxVersion >= kPtxOfCuda123)
+    attributes[config.numAttributes++] = {LaunchAttribute::kEarlyStart, {1}};
   return cuLaunchKernelEx(&config, function, arguments, nullptr);
 }

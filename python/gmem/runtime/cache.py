@@ -16,7 +16,7 @@ from pathlib import Path
 
 from . import library
 
-_ROW_LAUNCH = struct.Struct(f"{len(library.RowLaunch._fields)}I")
+_ROW_LAUNCH = struct.Struct(f"{len(library.RowLaunch._fields)}I?")
 
 
 def directory() -> Path:
@@ -35,15 +35,16 @@ def compile_cached(source: str, options: str) -> bytes:
     return keep(source, options, lambda: library.compile_source(source, options)[0])
 
 
-def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLaunch]:
-    """The same for a row function, and how to launch it."""
+def compile_rows_cached(source: str, options: str) -> tuple[bytes, library.RowLaunch, bool]:
+    """The same for a row function, how to launch it, and whether it can start early."""
 
     def make() -> bytes:
         compiled = library.compile_kernel(source, options)
-        return _ROW_LAUNCH.pack(*compiled.row_launch) + compiled.output
+        return _ROW_LAUNCH.pack(*compiled.row_launch, compiled.can_start_early) + compiled.output
 
-    entry = keep(source, f"{options} with its launch", make)
-    return entry[_ROW_LAUNCH.size :], library.RowLaunch(*_ROW_LAUNCH.unpack_from(entry))
+    entry = keep(source, f"{options} with its launch and start", make)
+    *launch, is_early = _ROW_LAUNCH.unpack_from(entry)
+    return entry[_ROW_LAUNCH.size :], library.RowLaunch(*launch), is_early
 
 
 def keep(source: str, options: str, make: Callable[[], bytes]) -> bytes:

@@ -55,12 +55,14 @@ def _pack(shape: Shape, stream: int, parameters: tuple[View | int, ...]) -> byte
 class Loaded:
     """A compiled kernel on one device, unloaded once nothing refers to it."""
 
-    def __init__(self, image: bytes, symbol: str, device: int) -> None:
+    def __init__(self, image: bytes, symbol: str, device: int, is_early: bool = False) -> None:
         api = library.load()
         self.handle: int = (
             api.gmemKernelLoad(image, len(image), symbol.encode(), device)
             or library.raise_last_error()
         )
+        if is_early:
+            api.gmemKernelStartEarly(self.handle)
         # At exit the driver may be gone already.
         weakref.finalize(self, api.gmemKernelUnload, self.handle).atexit = False
 

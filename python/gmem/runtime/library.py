@@ -51,6 +51,7 @@ class Compiled(NamedTuple):
     resources: Resources
     row_launch: RowLaunch
     row_mapping: str
+    can_start_early: bool
 
 
 class _Resources(ctypes.Structure):
@@ -76,6 +77,7 @@ _FUNCTIONS = {
     "KernelGetResources": (_Resources, c_void_p, c_size_t),
     "KernelGetRowLaunch": (_RowLaunch, c_void_p, c_size_t),
     "KernelGetRowMapping": (c_char_p, c_void_p, c_size_t),
+    "KernelCanStartEarly": (c_bool, c_void_p, c_size_t),
     "GetRowBounds": (_RowBounds, c_int64, c_int64),
     "GetLastError": (c_char_p,),
     "GetDeviceChip": (c_char_p, c_int),
@@ -92,6 +94,7 @@ _FUNCTIONS = {
     "EventGetSeconds": (ctypes.c_double, c_int, c_void_p, c_void_p),
     "EventDestroy": (None, c_int, c_void_p),
     "KernelLoad": (c_void_p, c_char_p, c_size_t, c_char_p, c_int),
+    "KernelStartEarly": (None, c_void_p),
     "KernelUnload": (None, c_void_p),
     "Launch": (c_bool, c_void_p, c_char_p),
     "Emulate": (c_bool, c_void_p, c_char_p, c_char_p, c_size_t, POINTER(c_char_p)),
@@ -140,6 +143,7 @@ def compile_kernel(source: str, options: str) -> Compiled:
             Resources(*library.gmemKernelGetResources(result, 0).figures),
             RowLaunch(*library.gmemKernelGetRowLaunch(result, 0).figures),
             (library.gmemKernelGetRowMapping(result, 0) or b"").decode(),
+            library.gmemKernelCanStartEarly(result, 0),
         )
     finally:
         library.gmemResultDestroy(result)

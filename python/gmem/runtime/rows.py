@@ -104,8 +104,8 @@ class RowFunction(Function):
     def _load(self, traced: _Traced, device: int, bounds: Bounds) -> tuple[Loaded, RowLaunch]:
         if (device, bounds) not in traced.variants:
             source = traced.module.spell(bounds, self._approximates, self._mapping)
-            image, launch = compile_rows_cached(source, self.get_options(device))
-            traced.variants[device, bounds] = Loaded(image, self.symbol, device), launch
+            image, launch, is_early = compile_rows_cached(source, self.get_options(device))
+            traced.variants[device, bounds] = Loaded(image, self.symbol, device, is_early), launch
         return traced.variants[device, bounds]
 
     def _run(self, call: RowCall, out: Any, reports: bool) -> tuple[Any, str]:

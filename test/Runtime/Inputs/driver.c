@@ -75,9 +75,15 @@ int cuStreamIsCapturing(long stream, int *status) {
 struct Launch {
   unsigned sizes[7];
   uintptr_t stream;
+  const int *firstAttribute;
+  unsigned numAttributes;
 };
 
 int cuLaunchKernelEx(const struct Launch *launch) {
+  enum { kEarlyStart = 6 };
+  if (launch->numAttributes && *launch->firstAttribute == kEarlyStart &&
+      readSetting("DRIVER_SHOWS_STARTS"))
+    puts("starts early");
   note("launch", launch->stream);
   return 0;
 }

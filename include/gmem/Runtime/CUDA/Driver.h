@@ -119,10 +119,11 @@ struct Driver {
   /// Whether a stream of the current context is being captured.
   bool isCapturing(Handle stream) const;
 
-  /// Launches, with as much dynamic shared memory as is asked for.
+  /// Launches, with as much dynamic shared memory as is asked for. A kernel
+  /// that `startsEarly` must itself wait for the launch before it.
   Result launch(Handle function, const Launch &shape,
-                const Launch::Extent *cluster, Handle stream,
-                void **arguments) const;
+                const Launch::Extent *cluster, Handle stream, void **arguments,
+                bool startsEarly = false) const;
 };
 
 /// The `mgpu*` functions, by name. They end the process at an error.

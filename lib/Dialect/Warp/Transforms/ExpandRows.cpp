@@ -23,6 +23,7 @@
 #include "Packing.h"
 #include "Steps.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
+#include "gmem/Target/Emit.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/LLVMIR/NVVMDialect.h"
 #include "mlir/Dialect/Math/IR/Math.h"
@@ -380,6 +381,7 @@ LogicalResult warp::expandRows(FunctionOpInterface function) {
     RowKernel(op, *launch, builder).build();
     op.erase();
     function->removeAttr(WarpDialect::kLaunchAttrName);
+    function->setAttr(gmem::kStartsEarlyAttrName, builder.getUnitAttr());
     if (launch->getShared())
       function->setAttr(WarpDialect::kDynamicStagesAttrName,
                         builder.getUnitAttr());
