@@ -105,15 +105,26 @@ LAYERS = {
 }
 
 
-def bind_triton(name: str, x: Tensor, *weights: Tensor) -> list[Run]:
+def bind_triton(name: str, is_small: bool, x: Tensor, *weights: Tensor) -> list[Run]:
     """Several short rows to a program, or one row in a loop."""
     (rows, columns), block = x.shape, triton.next_power_of_2(x.shape[1])
     whole, looped = (getattr(triton_kernels, f"{name}_{kind}") for kind in ("tiled", "looped"))
 
-    def run(kernel: Any, height: int, width: int, warps: int) -> Tensor:
+    def run(kernel: Any, height: int, width: int, warps: int, early: int) -> Tensor:
         out = torch.empty_like(x)
         grid = (triton.cdiv(rows, height),)
-        kernel[grid](x, *weights, out, rows, columns, height, width, num_warps=warps)
+        kernel[grid](
+            x,
+            *weights,
+            out,
+            rows,
+            columns,
+            height,
+            width,
+            early,
+            num_warps=warps,
+            launch_pdl=early > 0,
+        )
         return out
 
     # Each of these gives a thread 16 or 32 elements, if the row allows.
@@ -121,10 +132,12 @@ def bind_triton(name: str, x: Tensor, *weights: Tensor) -> list[Run]:
         (max(size // block, 1), min(max(size, block) // (32 * items), 32))
         for size, items in ((2048, 16), (4096, 32), (4096, 16))
     }
-    runs: list[Run] = [partial(run, whole, h, block, w) for h, w in shapes if block <= 32768]
+    runs = [partial(run, whole, h, block, w) for h, w in shapes if block <= 32768]
     if block > 8192:
         runs += [partial(run, looped, 1, 512 * warps, warps) for warps in (8, 16, 32)]
-    return runs
+    # gmem's launches overlap those before them, and Triton's can too.
+    starts = 3 if is_small and torch.cuda.get_device_capability() >= (9, 0) else 1
+    return [partial(run, early) for run in runs for early in range(starts)]
 
 
 def as_tuple(result: Any) -> tuple[Tensor, ...]:
@@ -174,7 +187,7 @@ def prepare(name: str, element: str, length: int, rows: int | None = None) -> Co
         "compile": [partial(torch.compile(layer.torch, dynamic=False), *inputs)],
     }
     if name in ("softmax", "rmsnorm"):
-        runs["triton"] = bind_triton(name, *inputs)
+        runs["triton"] = bind_triton(name, bool(rows), *inputs)
     if layer.quack and importlib.util.find_spec("quack"):
         module, call = importlib.import_module(f"quack.{layer.quack[0]}"), layer.quack[1]
         runs["quack"] = [] if length % 8 else [partial(call, module, *inputs)]

@@ -53,7 +53,19 @@ def locate(rows, columns, first, height: tl.constexpr, block: tl.constexpr):
 
 
 @triton.jit
-def softmax_tiled(matrix, out, rows, columns, height: tl.constexpr, block: tl.constexpr):
+def start(early: tl.constexpr):
+    """In a programmatic dependent launch: 1 waits, and 2 also lets the next launch start."""
+    if early > 0:
+        tl.extra.cuda.gdc_wait()
+    if early > 1:
+        tl.extra.cuda.gdc_launch_dependents()
+
+
+@triton.jit
+def softmax_tiled(
+    matrix, out, rows, columns, height: tl.constexpr, block: tl.constexpr, early: tl.constexpr
+):
+    start(early)
     at, _, inside = locate(rows, columns, 0, height, block)
     tile = tl.load(matrix + at, mask=inside, other=float("-inf")).to(tl.float32)
     powers = tl.exp(tile - tl.max(tile, 1)[:, None])
@@ -61,7 +73,10 @@ def softmax_tiled(matrix, out, rows, columns, height: tl.constexpr, block: tl.co
 
 
 @triton.jit
-def softmax_looped(matrix, out, rows, columns, height: tl.constexpr, block: tl.constexpr):
+def softmax_looped(
+    matrix, out, rows, columns, height: tl.constexpr, block: tl.constexpr, early: tl.constexpr
+):
+    start(early)
     top = tl.full((height, 1), float("-inf"), tl.float32)
     total = tl.zeros((height, 1), tl.float32)
     for first in range(0, columns, block):
@@ -77,7 +92,17 @@ def softmax_looped(matrix, out, rows, columns, height: tl.constexpr, block: tl.c
 
 
 @triton.jit
-def rmsnorm_tiled(matrix, weights, out, rows, columns, height: tl.constexpr, block: tl.constexpr):
+def rmsnorm_tiled(
+    matrix,
+    weights,
+    out,
+    rows,
+    columns,
+    height: tl.constexpr,
+    block: tl.constexpr,
+    early: tl.constexpr,
+):
+    start(early)
     at, column, inside = locate(rows, columns, 0, height, block)
     tile = tl.load(matrix + at, mask=inside, other=0).to(tl.float32)
     weight = tl.load(weights + column, mask=column < columns).to(tl.float32)
@@ -86,7 +111,17 @@ def rmsnorm_tiled(matrix, weights, out, rows, columns, height: tl.constexpr, blo
 
 
 @triton.jit
-def rmsnorm_looped(matrix, weights, out, rows, columns, height: tl.constexpr, block: tl.constexpr):
+def rmsnorm_looped(
+    matrix,
+    weights,
+    out,
+    rows,
+    columns,
+    height: tl.constexpr,
+    block: tl.constexpr,
+    early: tl.constexpr,
+):
+    start(early)
     squares = tl.zeros((height, block), tl.float32)
     for first in range(0, columns, block):
         at, _, inside = locate(rows, columns, first, height, block)
