@@ -3,11 +3,14 @@
 import math
 
 import gmem
+from flat import is_contiguous
 from gmem import warp
 from rows import Piece, Team
 
 #: Rows of up to so many runs are short.
 SHORT_RUNS = 48
+#: Rows of up to so many single elements of 8 or 16 bits are, and a lane takes so many of those.
+SHORT_NARROW, NARROW_ITEMS = 128, 16
 
 
 @gmem.jit
@@ -36,10 +39,29 @@ def short_gather_kernel(
         gmem.store(v, out, (row, at * run), when=row < len(out))
 
 
+@gmem.jit
+def narrow_gather_kernel(table, ids, out, rows, length: gmem.constexpr):
+    """The same for runs of one narrow element. The warp stores those together, as one tile."""
+    base = warp.global_id() * NARROW_ITEMS * warp.SIZE
+    first = (base + warp.lane_id()).to(gmem.uint32)
+    places = [divmod(first + t * warp.SIZE, length) for t in gmem.unroll(NARROW_ITEMS)]
+    sources = [gmem.load(ids, row, when=row < rows) for row, _ in places]
+    v = gmem.vector(
+        gmem.load(table, (source, at), when=row < rows)
+        for source, (row, at) in zip(sources, places, strict=True)
+    )
+    warp.store(v, out, base, layout="striped", strategy="transpose", valid=len(out) - base)
+
+
 def gather(table, ids, out, lane_bytes=32):
     run = math.gcd(table.shape[1], 16 // table.itemsize)
     runs, turns = table.shape[1] // run, min(lane_bytes // (run * table.itemsize), 8)
-    if 0 < runs <= SHORT_RUNS and len(out) * runs < 2**31:
+    fits = 0 < len(out) * runs < 2**31
+    if fits and run == 1 and table.itemsize <= 2 and runs <= SHORT_NARROW and is_contiguous(out):
+        blocks = gmem.cdiv(len(out) * runs, 128 * NARROW_ITEMS)
+        narrow_gather_kernel[blocks, 128](table, ids, out.reshape(-1), len(out), runs)
+        return
+    if fits and runs <= SHORT_RUNS:
         blocks = gmem.cdiv(len(out) * runs, 128 * turns)
         short_gather_kernel[blocks, 128](table, ids, out, run, runs, turns)
         return
@@ -51,7 +73,7 @@ def gather(table, ids, out, lane_bytes=32):
 if __name__ == "__main__":
     import numpy as np
 
-    for n in (1, 50, 300, 9001):
+    for n in (1, 39, 50, 300, 9001):
         rng = np.random.default_rng(n)
         a, picks = rng.random((9, n + 1)).astype(np.float16)[:, 1:], rng.integers(0, 9, 5)
         b = np.empty((5, n), np.float16)
