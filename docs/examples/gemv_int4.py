@@ -33,7 +33,9 @@ def multiply(packed, scales, x, rows, start, valid=None):
     left = None if valid is None else len(x) - column
     tiles = [warp.load(packed, (row, start), ITEMS, valid=valid) for row in rows]
     factors = [gmem.load(scales, (row, column // GROUP), valid=left) for row in rows]
-    v = gmem.load(x, column, 2 * ITEMS, valid=left).to(gmem.float32)
+    # Shuffles cost nothing if `x` is aligned, as it mostly is.
+    count = None if valid is None else 2 * valid
+    v = warp.load(x, 2 * start, 2 * ITEMS, valid=count, strategy="shuffle").to(gmem.float32)
     top = max(abs(v).max(), gmem.float32(1e-30))
     # Adding 1.5 * 2 ** 23 leaves the nearest integer in a float's low bits.
     digits = v * (32512 / top) + 1.5 * 2**23
