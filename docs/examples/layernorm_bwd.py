@@ -37,7 +37,7 @@ def layernorm_bwd(dy, x, weight, mean, rstd, dx, sums, multiprocessors=132):
         return resident // threads, items, threads
 
     # The most rows at a time, and then the most items.
-    each, items, threads = max(fit(16, 512), fit(24, 384), fit(32, 256))
+    each, items, threads = max(fit(8, 1024), fit(16, 512), fit(24, 384), fit(32, 256))
     # With a multiple of 8 blocks, the rows of each are all aligned alike, and one order suits them.
     blocks = max(multiprocessors * each // 8, 1) * 8
     layernorm_bwd_kernel[blocks, threads](dy, x, weight, mean, rstd, dx, sums, items)
