@@ -16,7 +16,7 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "FastPathPlan.h"
+#include "Copier.h"
 #include "NarrowAccesses.h"
 #include "UnstoredWork.h"
 #include "Versions.h"
@@ -33,7 +33,6 @@
 #include "mlir/Dialect/Math/IR/Math.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
-#include "mlir/IR/Matchers.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMADDFASTPATHSPASS
@@ -42,157 +41,6 @@ namespace mlir::gmem {
 
 using namespace mlir;
 using namespace mlir::gmem;
-
-namespace {
-/// Copies ops under the assumptions of a fast path. For a test, it copies only
-/// what needs no load, and collects the assumptions in `holds`.
-class Copier {
-public:
-  Copier(ImplicitLocOpBuilder &builder, const FastPath &path, IRMapping &copies,
-         bool isTest)
-      : builder(builder), path(path), copies(copies), isTest(isTest),
-        holds(Int::i1(builder, true)) {}
-
-  void copy(Operation *op);
-  /// Copies `count` turns of `loop` from `counter` on, and returns the values
-  /// that the last hands on.
-  SmallVector<Value> copyTurns(scf::ForOp loop, Int counter, int64_t count,
-                               SmallVector<Value> values);
-  Int getHolds() const;
-  /// If the test holds, the fewest elements that a count has to spare.
-  Int getSpare() const;
-
-private:
-  Int get(Value value) const {
-    return {builder, copies.lookupOrDefault(value)};
-  }
-  SmallVector<Value> get(ValueRange values) const {
-    return llvm::map_to_vector(values, [&](Value v) { return get(v).get(); });
-  }
-  SmallVector<Value> copyBlock(Block &block);
-  void require(Operation *assumed);
-  void dropGuards(Operation *original, AccessOpInterface access);
-
-  ImplicitLocOpBuilder &builder;
-  const FastPath &path;
-  IRMapping &copies;
-  bool isTest;
-  Int holds;
-  /// In a counted loop, the least count of the accesses of each length.
-  llvm::MapVector<int64_t, Int> least;
-};
-} // namespace
-
-SmallVector<Value> Copier::copyBlock(Block &block) {
-  for (Operation &op : block.without_terminator())
-    copy(&op);
-  return get(block.getTerminator()->getOperands());
-}
-
-SmallVector<Value> Copier::copyTurns(scf::ForOp loop, Int counter,
-                                     int64_t count, SmallVector<Value> values) {
-  for (int64_t turn = 0; turn < count; ++turn) {
-    copies.map(loop.getInductionVar(),
-               (counter + get(loop.getStep()) * turn).get());
-    copies.map(loop.getRegionIterArgs(), values);
-    values = copyBlock(*loop.getBody());
-  }
-  return values;
-}
-
-Int Copier::getHolds() const {
-  Int all = holds;
-  for (auto [length, count] : least)
-    all = all & (count >= length);
-  return all;
-}
-
-Int Copier::getSpare() const {
-  Int spare;
-  for (auto [length, count] : least)
-    spare = spare.isNull() ? count - length : spare.min(count - length);
-  return spare;
-}
-
-void Copier::require(Operation *assumed) {
-  if (auto branch = dyn_cast<scf::IfOp>(assumed)) {
-    holds = holds & get(branch.getCondition());
-  } else if (auto loop = dyn_cast<scf::ForOp>(assumed)) {
-    int64_t step = *getConstantIntValue(loop.getStep());
-    int64_t most = path.trips.at(loop) * step;
-    Int start = get(loop.getLowerBound());
-    Int end = get(loop.getUpperBound());
-    holds = holds & (start < end) & (end - start > most - step) &
-            (end - start <= most);
-  } else if (auto access = dyn_cast<AccessOpInterface>(assumed)) {
-    if (access.getCondition() && !path.keepsConditions)
-      holds = holds & get(access.getCondition());
-    if (!access.getValid())
-      return;
-    Int valid = get(access.getValid());
-    if (path.isCounted) {
-      Int &known = least[access.getLength()];
-      known = known.isNull() ? valid : known.min(valid);
-      return;
-    }
-    Int isWhole = valid >= access.getLength();
-    holds = holds & (path.keepsConditions ? isWhole | (valid <= 0) : isWhole);
-  } else {
-    auto mask = assumed->getOperand(0).getDefiningOp<vector::CreateMaskOp>();
-    for (auto [bound, size] :
-         llvm::zip(mask.getOperands(), mask.getType().getShape()))
-      holds = holds & (get(bound) >= size);
-  }
-}
-
-void Copier::copy(Operation *op) {
-  bool isAssumed = path.assumed.contains(op) || path.trips.contains(op);
-  if (isAssumed && isTest)
-    require(op);
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
-    copies.map(loop.getResults(),
-               copyTurns(loop, get(loop.getLowerBound()), path.trips.at(op),
-                         get(loop.getInitArgs())));
-  } else if (auto branch = dyn_cast<scf::IfOp>(op); branch && isAssumed) {
-    copies.map(branch.getResults(), copyBlock(*branch.thenBlock()));
-  } else if (auto select = dyn_cast<arith::SelectOp>(op);
-             select && isAssumed && path.late.contains(select)) {
-    copies.map(select.getResult(), get(select.getTrueValue()).get());
-  } else if (!isTest || (isSpeculatableLeaf(op) &&
-                         !path.late.contains(op->getResult(0)))) {
-    auto access = dyn_cast<AccessOpInterface>(builder.clone(*op, copies));
-    if (access && isAssumed)
-      dropGuards(op, access);
-  }
-}
-
-void Copier::dropGuards(Operation *original, AccessOpInterface access) {
-  Int isOn;
-  if (path.keepsConditions) {
-    OpBuilder::InsertionGuard guard(builder);
-    builder.setInsertionPoint(access);
-    isOn = Int(builder, access.getValid()) > 0;
-    if (access.getCondition())
-      isOn = isOn & Int(builder, access.getCondition());
-  }
-  access.getConditionMutable().clear();
-  access.getValidMutable().clear();
-  if ((access.isRead() ? path.loadsElements : path.storesElements) &&
-      !access.getAlignment())
-    access->setAttr("alignment",
-                    builder.getI64IntegerAttr(access.getElementBytes()));
-  if (!isOn.isNull())
-    access.getConditionMutable().assign(isOn.get());
-  auto load = dyn_cast<LoadOp>(*access);
-  Value fill = load ? load.getFill() : Value();
-  if (!fill || (!isOn.isNull() && access.getElementBytes() >= 4))
-    return;
-  // The shifts of a misaligned load would move a fill too.
-  load.getFillMutable().clear();
-  if (!isOn.isNull() && !matchPattern(fill, m_Zero()) &&
-      !matchPattern(fill, m_PosZeroFloat()))
-    copies.map(original->getResult(0), isOn.select(load, fill).get());
-}
 
 /// Marks the original accesses whose usual case `path` takes.
 static void markEdges(const FastPath &path, ArrayRef<Operation *> originals,

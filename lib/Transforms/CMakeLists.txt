@@ -1,6 +1,7 @@
 gmem_add_library(GMemKernelTransforms
   AddFastPaths.cpp
   BoundRegisters.cpp
+  Copier.cpp
   DefineArithmetic.cpp
   Elementwise.cpp
   FastPathPlan.cpp
