@@ -2,7 +2,8 @@
 
 A byte holds two weights, each plus 8, with the first in its low half. Each GROUP weights of a row
 share a scale. The products are of bytes, four to an instruction: a lane rounds its 32 elements of
-the vector to 16 bits of their largest, which errs far less than a 16-bit result does.
+the vector to 16 bits of their largest. So each is off by up to 1/65,000 of that largest, and the
+neighbours of an outlier lose their low digits.
 """
 
 import gmem
@@ -39,8 +40,9 @@ def multiply(packed, scales, x, rows, start, valid=None):
     top = max(abs(v).max(), gmem.float32(1e-30))
     # Adding 1.5 * 2 ** 23 leaves the nearest integer in a float's low bits.
     digits = v * (32512 / top) + 1.5 * 2**23
-    dots = gmem.vector(dot(tile, digits) for tile in tiles).to(gmem.float32)
-    return (dots * (top / 32512) - 8 * v.sum()) * gmem.vector(factors)
+    bias = dot(gmem.full(ITEMS, 0x88, gmem.uint8), digits)
+    dots = gmem.vector(dot(tile, digits) - bias for tile in tiles).to(gmem.float32)
+    return dots * (top / 32512) * gmem.vector(factors)
 
 
 @gmem.jit(fastmath=True, index32=True)
@@ -74,4 +76,6 @@ if __name__ == "__main__":
         b = np.empty(m, np.float32)
         gemv_int4((weights[:, ::2] + 8 | weights[:, 1::2] + 8 << 4).astype(np.uint8), s, a, b)
         assert np.allclose(b, weights * s.repeat(GROUP, 1)[:, :n] @ a, 1e-4, 1e-2)
+        gemv_int4(np.full((m, n // 2), 0x88, np.uint8), s, a, b)
+        assert not b.any(), "weights of 0 give exactly 0"
     print("the product is right")
