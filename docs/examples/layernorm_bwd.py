@@ -31,6 +31,9 @@ def layernorm_bwd_kernel(dy, x, weight, mean, rstd, dx, sums, items: gmem.conste
 def layernorm_bwd(dy, x, weight, mean, rstd, dx, sums, multiprocessors=132):
     """Adds the gradients of the weight and of the bias to the two float32 rows of `sums`."""
 
+    if not x.shape[1]:
+        return
+
     def fit(items, resident):
         """A multiprocessor has registers for `resident` threads with so many items."""
         threads = 32 * gmem.cdiv(x.shape[1], 32 * items)
