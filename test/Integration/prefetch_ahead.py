@@ -33,8 +33,14 @@ def draw_scalars(rng, element, threads):
     copy = f"""%v = memref.load %x[%i] : memref<?x{element}>
       memref.store %v, %y[%i] : memref<?x{element}>"""
     test, branches = ("ult", copy) if rng.random() < 0.5 else ("uge", f"}} else {{ {copy}")
+    compare = f"arith.cmpi {test}, %i, %n : index"
+    if rng.random() < 0.5:
+        # Python's early return is such a flag.
+        compare = f"""scf.if %has_some -> i1 {{ %own = {compare} scf.yield %own : i1 }}
+          else {{ scf.yield %has_some : i1 }}"""
     body = f"""%i = gpu.global_id x
-      %test = arith.cmpi {test}, %i, %n : index
+      %has_some = arith.cmpi sgt, %n, %c0 : index
+      %test = {compare}
       scf.if %test {{ {branches} }}"""
     return body, threads
 

@@ -96,4 +96,33 @@ gpu.module @m {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: @an_early_return_is_a_guard
+  // CHECK: %[[INSIDE:.*]] = arith.cmpi ult, %[[LATER:.*]], %arg1
+  // CHECK: gmem.prefetch L2 %arg0[%[[LATER]]] if %[[INSIDE]]
+  gpu.func @an_early_return_is_a_guard(%x: !line, %n: index) kernel {
+    %i = gpu.global_id x
+    %outside = arith.cmpi uge, %i, %n : index
+    cf.cond_br %outside, ^end, ^rest
+  ^rest:
+    %v = memref.load %x[%i] : !line
+    %r = arith.negf %v : f32
+    memref.store %r, %x[%i] : !line
+    gpu.return
+  ^end:
+    gpu.return
+  }
+
+  // CHECK-LABEL: @a_loop_of_blocks_is_a_loop
+  gpu.func @a_loop_of_blocks_is_a_loop(%x: !line, %again: i1) kernel {
+    %i = gpu.global_id x
+    cf.br ^turn
+  ^turn:
+    %v = memref.load %x[%i] : !line
+    %r = arith.negf %v : f32
+    memref.store %r, %x[%i] : !line
+    cf.cond_br %again, ^turn, ^end
+  ^end:
+    gpu.return
+  }
 }

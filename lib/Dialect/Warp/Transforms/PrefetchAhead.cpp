@@ -29,6 +29,7 @@
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
 #include "gmem/Target/Emit.h"
 #include "gmem/Target/Tuning.h"
+#include "mlir/Dialect/ControlFlow/IR/ControlFlowOps.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
@@ -82,6 +83,7 @@ struct Reads {
   SmallVector<DenseLoad> dense;
   /// The bytes that a thread loads outside loops, in all its loads.
   int64_t bytes = 0;
+  /// A load with no one way to it counts as being in a loop.
   bool hasLoopLoads = false, hasBarriers = false;
   /// Whether it prefetches or copies by itself, or does what is not understood.
   bool isLeftAlone = false;
@@ -93,9 +95,33 @@ private:
 };
 } // namespace
 
+/// The branches on the way to `op`: their conditions, and what each must be.
+/// Fails if there are several ways, or if some other op stands round it.
+static FailureOr<SmallVector<std::pair<Value, bool>>>
+findBranches(Operation *op) {
+  constexpr size_t kMostBranches = 32;
+  SmallVector<std::pair<Value, bool>> branches;
+  for (; !isa<gpu::GPUFuncOp>(op->getParentOp()); op = op->getParentOp()) {
+    auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
+    if (!branch)
+      return failure();
+    branches.emplace_back(branch.getCondition(),
+                          op->getBlock() == branch.thenBlock());
+  }
+  // An early return leaves the rest of a kernel in a block of its own.
+  for (Block *block = op->getBlock(); !block->isEntryBlock();) {
+    Block *before = block->getSinglePredecessor();
+    auto branch = before ? dyn_cast<cf::CondBranchOp>(before->back()) : nullptr;
+    if (!branch || branches.size() > kMostBranches)
+      return failure();
+    branches.emplace_back(branch.getCondition(), block == branch.getTrueDest());
+    block = before;
+  }
+  return branches;
+}
+
 Reads::Reads(gpu::GPUFuncOp kernel, bool raises)
-    : isLeftAlone(kernel->hasAttr(gmem::kStartsEarlyAttrName) ||
-                  !kernel.getBody().hasOneBlock()) {
+    : isLeftAlone(kernel->hasAttr(gmem::kStartsEarlyAttrName)) {
   kernel.getBody().walk([&](Operation *op) { visit(op, raises); });
 }
 
@@ -118,7 +144,7 @@ void Reads::visit(Operation *op, bool raises) {
                  access->guards,
                  gmem::countElements(access->value.getType()),
                  1};
-  if (op->getParentOfType<LoopLikeOpInterface>())
+  if (failed(findBranches(op)))
     hasLoopLoads = true;
   else
     bytes += load.getBytes();
@@ -161,21 +187,6 @@ static void prefetch(const DenseLoad &load, const IRMapping &copies,
     op->setAttr(crosses, mark);
 }
 
-/// The branches round `op`: their conditions, and what each must be. Fails if
-/// some other op stands round it.
-static FailureOr<SmallVector<std::pair<Value, bool>>>
-findBranches(Operation *op) {
-  SmallVector<std::pair<Value, bool>> branches;
-  for (; !isa<gpu::GPUFuncOp>(op->getParentOp()); op = op->getParentOp()) {
-    auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
-    if (!branch)
-      return failure();
-    branches.emplace_back(branch.getCondition(),
-                          op->getBlock() == branch.thenBlock());
-  }
-  return branches;
-}
-
 /// Prefetches `loads`, which have `perLine` threads to a line, for the block
 /// that is `ahead` of this one.
 static void prefetchForBlock(gpu::GPUFuncOp kernel,
@@ -183,7 +194,7 @@ static void prefetchForBlock(gpu::GPUFuncOp kernel,
                              int64_t ahead) {
   // Here, what the two blocks have in common has been computed already.
   Operation *first = &kernel.front().front();
-  while (isMemoryEffectFree(first))
+  while (first->getNextNode() && isMemoryEffectFree(first))
     first = first->getNextNode();
   ImplicitLocOpBuilder builder(kernel.getLoc(), first);
   constexpr auto kX = gpu::Dimension::x;

@@ -6,7 +6,9 @@
 
 #include "Replay.h"
 
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/IR/IRMapping.h"
 
 using namespace mlir;
@@ -24,6 +26,16 @@ static bool canRepeat(Operation *op) {
           !op->getNumRegions() && isPure(op));
 }
 
+/// The result of a branch is repeated as a select.
+static SmallVector<Value> getInputs(Value result) {
+  auto branch = result.getDefiningOp<scf::IfOp>();
+  if (!branch)
+    return result.getDefiningOp()->getOperands();
+  unsigned number = cast<OpResult>(result).getResultNumber();
+  return {branch.getCondition(), branch.thenYield().getOperand(number),
+          branch.elseYield().getOperand(number)};
+}
+
 bool Replay::add(Value value, unsigned depth) {
   if (!value || !scope.isAncestor(value.getParentRegion()))
     return true;
@@ -32,14 +44,15 @@ bool Replay::add(Value value, unsigned depth) {
     return argument.getOwner() == &scope.front() &&
            argument.getArgNumber() < numKnown;
   }
-  Operation *op = value.getDefiningOp();
-  if (ops.contains(op))
+  if (results.contains(value))
     return true;
-  if (depth + ops.size() >= kMostOps || !canRepeat(op) ||
-      !llvm::all_of(op->getOperands(),
-                    [&](Value operand) { return add(operand, depth + 1); }))
+  Operation *op = value.getDefiningOp();
+  if (depth + results.size() >= kMostOps ||
+      !(canRepeat(op) || isa<scf::IfOp>(op)) ||
+      !llvm::all_of(getInputs(value),
+                    [&](Value input) { return add(input, depth + 1); }))
     return false;
-  ops.insert(op);
+  results.insert(value);
   return true;
 }
 
@@ -48,26 +61,37 @@ bool Replay::add(ValueRange values) {
 }
 
 bool Replay::usesBlock() const {
-  return llvm::any_of(ops, [](Operation *op) {
-    auto block = dyn_cast<gpu::BlockIdOp>(op);
-    auto global = dyn_cast<gpu::GlobalIdOp>(op);
+  return llvm::any_of(results, [](Value result) {
+    auto block = result.getDefiningOp<gpu::BlockIdOp>();
+    auto global = result.getDefiningOp<gpu::GlobalIdOp>();
     return (block && block.getDimension() == gpu::Dimension::x) ||
            (global && global.getDimension() == gpu::Dimension::x);
   });
 }
 
 bool Replay::usesLane() const {
-  return llvm::any_of(ops, llvm::IsaPred<gpu::LaneIdOp>);
+  return llvm::any_of(results, [](Value result) {
+    return result.getDefiningOp<gpu::LaneIdOp>();
+  });
 }
 
 void Replay::build(ImplicitLocOpBuilder &builder, IRMapping &copies,
                    function_ref<Value(Operation *)> replaceId) const {
-  for (Operation *op : ops) {
-    if (copies.contains(op->getResult(0)))
+  for (Value result : results) {
+    Operation *op = result.getDefiningOp();
+    if (copies.contains(result))
       continue;
-    if (Value other = replaceId ? replaceId(op) : Value())
-      copies.map(op->getResult(0), other);
-    else
+    if (isa<scf::IfOp>(op)) {
+      auto inputs = llvm::map_to_vector(getInputs(result), [&](Value input) {
+        return copies.lookupOrDefault(input);
+      });
+      copies.map(result, arith::SelectOp::create(builder, inputs[0], inputs[1],
+                                                 inputs[2])
+                             .getResult());
+    } else if (Value other = replaceId ? replaceId(op) : Value()) {
+      copies.map(result, other);
+    } else {
       builder.clone(*op, copies);
+    }
   }
 }

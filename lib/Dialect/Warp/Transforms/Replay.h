@@ -42,7 +42,7 @@ private:
   unsigned numKnown;
   bool hasArgument = false;
   /// Each comes after those that it needs.
-  llvm::SetVector<Operation *> ops;
+  llvm::SetVector<Value> results;
 };
 
 } // namespace mlir::warp
