@@ -24,6 +24,9 @@
 #include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
+#include "mlir/IR/Dominance.h"
+#include "mlir/IR/Remarks.h"
+#include "mlir/Transforms/CSE.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMROUNDSHARESPASS
@@ -52,6 +55,13 @@ static void lengthen(const Share &share, const IRMapping &copies) {
 }
 
 static void roundShares(gpu::GPUFuncOp kernel) {
+  // Upstream's tiling computes a share once for each memref.
+  if (kernel.walk([](affine::AffineMaxOp) { return WalkResult::interrupt(); })
+          .wasInterrupted()) {
+    IRRewriter rewriter(kernel);
+    DominanceInfo dominance;
+    eliminateCommonSubExpressions(rewriter, dominance, kernel);
+  }
   llvm::MapVector<Value, bool> owners;
   SmallVector<Share> shares = findFreeShares(kernel, owners);
   if (shares.empty() || owners.size() > DisjointTest::kMostOwners)
@@ -65,6 +75,9 @@ static void roundShares(gpu::GPUFuncOp kernel) {
     for (const Share &share : shares)
       lengthen(share, copies);
   });
+  remark::passed(kernel.getLoc(),
+                 remark::RemarkOpts::name("EvenShares").category("gmem"))
+      << remark::metric("Elements", shares.back().longest);
 }
 
 namespace {

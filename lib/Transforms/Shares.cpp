@@ -303,6 +303,12 @@ bool Prover::prove(gpu::GPUFuncOp kernel,
   return !walked.wasInterrupted();
 }
 
+/// Whether no two elements of a strided memref can have one address.
+static bool hasDistinctElements(MemRefType type) {
+  return type.getLayout().isIdentity() ||
+         (type.getRank() == 1 && type.getStridesAndOffset().first[0] > 0);
+}
+
 /// Finds the memrefs of a kernel whose only effects are plain accesses to its
 /// arguments. Returns false for any other.
 static bool findOwners(gpu::GPUFuncOp kernel,
@@ -319,11 +325,10 @@ static bool findOwners(gpu::GPUFuncOp kernel,
     auto type = dyn_cast<MemRefType>(owner.getType());
     bool writes = isa<memref::StoreOp, vector::TransferWriteOp>(op);
     owners[owner] |= writes;
-    // Other layouts may give two positions one address.
     return type && llvm::is_contained(kernel.getArguments(), owner) &&
            getMemoryOrigin(owner) == MemoryOrigin::Global &&
-           getElementBytes(type.getElementType()) &&
-           (writes ? type.getLayout().isIdentity() : type.isStrided());
+           getElementBytes(type.getElementType()) && type.isStrided() &&
+           (!writes || hasDistinctElements(type));
   };
   for (Operation &top : kernel.front().without_terminator()) {
     if (isa<gpu::BarrierOp>(top) && isa<gpu::ReturnOp>(top.getNextNode()))

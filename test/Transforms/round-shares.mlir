@@ -101,4 +101,27 @@ gpu.module @m {
     gpu.barrier
     gpu.return
   }
+
+  // CHECK-LABEL: @a_repeated_offset_and_a_view_are_no_obstacle
+  // CHECK: scf.if
+  // CHECK: (s1 * 8)
+  gpu.func @a_repeated_offset_and_a_view_are_no_obstacle(%x: !piece, %y: !piece) kernel
+      attributes {known_block_size = array<i32: 4, 1, 1>} {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %b = gpu.block_id x
+    %t = gpu.thread_id x
+    %n = affine.min #extent()[%b]
+    %offset = affine.apply #offset()[%n, %t]
+    %again = affine.apply #offset()[%n, %t]
+    %left = affine.min #left()[%n, %t]
+    %count = affine.max #count()[%left]
+    %from = memref.subview %x[%offset] [%count] [1] : !piece to !piece
+    %to = memref.subview %y[%again] [%count] [1] : !piece to !piece
+    scf.for %j = %c0 to %count step %c1 {
+      %v = memref.load %from[%j] : !piece
+      memref.store %v, %to[%j] : !piece
+    }
+    gpu.return
+  }
 }
