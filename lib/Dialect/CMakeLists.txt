@@ -25,6 +25,7 @@ gmem_add_library(GMemTransforms
   GMem/Transforms/DisjointTest.cpp
   GMem/Transforms/Dispatch.cpp
   GMem/Transforms/FoldViews.cpp
+  GMem/Transforms/Forwarding.cpp
   GMem/Transforms/GuardedRange.cpp
   GMem/Transforms/HintLastUse.cpp
   GMem/Transforms/HoistAccesses.cpp

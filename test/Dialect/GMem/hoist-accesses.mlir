@@ -73,4 +73,20 @@ gpu.module @m {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: @guarded_accumulator_keeps_its_count
+  // CHECK: gmem.load {{.*}} valid %arg2
+  // CHECK-NEXT: scf.while
+  // CHECK: arith.addf
+  // CHECK-COUNT-4: arith.select
+  // CHECK: scf.condition
+  // CHECK: gmem.store {{.*}} valid %arg2
+  gpu.func @guarded_accumulator_keeps_its_count(%sum: !line, %m: index, %n: index) kernel {
+    scf.for %i = %m to %n step %m {
+      %old = gmem.load %sum[%m] valid %n {gmem.raised} : !line, !four
+      %new = arith.addf %old, %old : !four
+      gmem.store %new, %sum[%m] valid %n {gmem.raised} : !line, !four
+    }
+    gpu.return
+  }
 }

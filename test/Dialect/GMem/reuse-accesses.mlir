@@ -58,4 +58,15 @@ gpu.module @m {
     %d = gmem.load %x[%j] : !line, f32
     gpu.return
   }
+
+  // CHECK-LABEL: @a_guarded_load_takes_what_was_stored_or_its_fill
+  // CHECK: gmem.store %arg2
+  // CHECK: %[[V:.*]] = arith.select %{{.*}}, %arg2, %arg3
+  // CHECK: gmem.store %[[V]]
+  gpu.func @a_guarded_load_takes_what_was_stored_or_its_fill(%x: !line, %on: i1, %v: f32, %fill: f32, %i: index, %y: !line) kernel {
+    gmem.store %v, %x[%i] if %on {gmem.raised} : !line, f32
+    %a = gmem.load %x[%i] if %on else %fill {gmem.raised} : !line, f32
+    gmem.store %a, %y[%i] : !line, f32
+    gpu.return
+  }
 }

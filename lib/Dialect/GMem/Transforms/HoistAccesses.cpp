@@ -18,10 +18,11 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Analysis/Overlap.h"
+#include "Forwarding.h"
 #include "gmem/Dialect/GMem/Transforms/Loops.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 
 namespace mlir::gmem {
 #define GEN_PASS_DEF_GMEMHOISTACCESSESPASS
@@ -52,7 +53,7 @@ static const MemoryAccess *findUpdate(const MemoryAccess &load,
   });
   if (use.isOpaque || store == use.accesses.end() || !store->isRewritable() ||
       store->op->getBlock() != load.op->getBlock() ||
-      store->op->isBeforeInBlock(load.op) || load.isGuarded() ||
+      store->op->isBeforeInBlock(load.op) ||
       store->base.getType() != load.base.getType())
     return nullptr;
   bool isShared = llvm::any_of(use.accesses, [&](const MemoryAccess &other) {
@@ -128,7 +129,9 @@ static void carry(scf::WhileOp loop, const Hoisting &plan) {
     for (Value value : end.getArgs())
       turn.next.emplace_back(builder, value);
     for (auto [load, store] : plan.accumulators)
-      turn.next.emplace_back(builder, store->getOperand(0));
+      turn.next.emplace_back(
+          builder, buildForwarded(builder, *OverlapAnalysis().getAccess(load),
+                                  store->getOperand(0)));
     end.erase();
     return turn;
   });
@@ -141,7 +144,7 @@ static void carry(scf::WhileOp loop, const Hoisting &plan) {
     SmallVector<Value> operands{result, place->base};
     llvm::append_range(operands, place->indices);
     store->moveBefore(loop);
-    store->setOperands(operands);
+    store->setOperands(0, operands.size(), operands);
     store->setDiscardableAttrs(load->getDiscardableAttrDictionary());
   }
   loop->replaceAllUsesWith(wider.getResults().take_front(numOld));

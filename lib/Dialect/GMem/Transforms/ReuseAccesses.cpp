@@ -14,8 +14,9 @@
 //
 //===----------------------------------------------------------------------===//
 
-#include "gmem/Analysis/Overlap.h"
+#include "Forwarding.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
+#include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
 
 namespace mlir::gmem {
@@ -79,11 +80,14 @@ void Reuser::visit(Block &block, SmallVector<MemoryAccess, 0> known) {
     if (access && !access->isWrite) {
       const auto *same = llvm::find_if(known, [&](const MemoryAccess &earlier) {
         return earlier.isSameAs(*access) &&
-               (!access->isGuarded() ||
-                (!earlier.isWrite && getFill(earlier) == getFill(*access)));
+               (!access->isGuarded() || earlier.isWrite ||
+                getFill(earlier) == getFill(*access));
       });
       if (same != known.end()) {
-        access->value.replaceAllUsesWith(same->value);
+        ImplicitLocOpBuilder builder(op.getLoc(), &op);
+        access->value.replaceAllUsesWith(
+            same->isWrite ? buildForwarded(builder, *access, same->value)
+                          : same->value);
         dead.push_back(&op);
         continue;
       }

@@ -88,6 +88,8 @@ def GMemReuseAccessesPass : Pass<"gmem-reuse-accesses"> {
     memref.store %sum, %x[%i] : memref<?xf32>
     ```
   }];
+  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                           "vector::VectorDialect"];
 }
 
 def GMemMergeAccessesPass : Pass<"gmem-merge-accesses"> {
@@ -187,7 +189,8 @@ def GMemHoistAccessesPass : Pass<"gmem-hoist-accesses"> {
         gmem.store %v, %y[%i] ...
     ```
   }];
-  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect"];
+  let dependentDialects = ["arith::ArithDialect", "gmem::GMemDialect",
+                           "vector::VectorDialect"];
 }
 
 def GMemUnrollLoadsPass : Pass<"gmem-unroll-loads"> {
