@@ -185,7 +185,7 @@ Polynomial PositionAnalysis::compute(Value value) {
   return makeAtom(value);
 }
 
-static bool isInvariant(Value value, scf::ForOp loop, unsigned depth = 0) {
+bool gmem::isInvariant(Value value, scf::ForOp loop, unsigned depth) {
   constexpr unsigned kLevels = 4;
   Operation *op = value.getDefiningOp();
   return loop.isDefinedOutsideOfLoop(value) ||

@@ -12,6 +12,7 @@
 //
 //   if (test) copy                if (test of the first turn)
 //   else      original              do copy while (test of the next turn)
+//                                 the same for the edge, if it has a copy
 //                                 the original, from the turn that is left
 //
 //===----------------------------------------------------------------------===//
@@ -87,7 +88,7 @@ namespace {
 class TurnTest {
 public:
   /// Builds the test of the first turn.
-  TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path);
+  TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path, bool isEdge);
 
   Int build(Int counter) const;
 
@@ -101,6 +102,9 @@ private:
   Int join(Int inside, Int passes) const;
 
   const FastPath &path;
+  bool isEdge;
+  /// Whether the lanes that are there must all pass.
+  bool votes;
   mutable scf::ForOp loop;
   Int end;
   /// From the first of those turns to the last.
@@ -110,13 +114,17 @@ private:
 };
 } // namespace
 
-TurnTest::TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path)
-    : path(path), loop(cast<scf::ForOp>(path.first)),
-      end(builder, loop.getUpperBound()),
+TurnTest::TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path,
+                   bool isEdge)
+    : path(path), isEdge(isEdge),
+      votes(!isEdge && (path.isUnanimous || !path.steady.empty())),
+      loop(cast<scf::ForOp>(path.first)), end(builder, loop.getUpperBound()),
       span(Int(builder, loop.getStep()) * (path.turns - 1)) {
   Int start(builder, loop.getLowerBound());
   if (!path.isCounted) {
     enters = build(start);
+    // The first vote has sent the warps that have an edge to its copy.
+    votes &= path.steady.empty();
     return;
   }
   IRMapping tested;
@@ -132,7 +140,7 @@ TurnTest::TurnTest(ImplicitLocOpBuilder &builder, const FastPath &path)
 }
 
 Int TurnTest::join(Int inside, Int passes) const {
-  return path.isUnanimous ? inside & voteOn(passes | ~inside) : passes;
+  return votes ? inside & voteOn(passes | ~inside) : passes;
 }
 
 Int TurnTest::isInside(Int counter) const {
@@ -144,17 +152,18 @@ Int TurnTest::build(Int counter) const {
   if (path.isCounted)
     return join(counter < end, counter <= last);
   IRMapping tested;
-  Copier test(counter.getBuilder(), path, tested, /*isTest=*/true);
+  Copier test(counter.getBuilder(), path, tested, /*isTest=*/true, isEdge);
   test.copyTurns(loop, counter, path.turns, loop.getInitArgs());
   Int inside = isInside(counter);
   return join(inside, inside & test.getHolds());
 }
 
-static void addToLoop(const FastPath &path, int number,
-                      const NarrowMarker &marker) {
+/// Lets a copy take the loop's turns for as long as it may.
+static void addLoopCopy(const FastPath &path, int number, bool isEdge,
+                        std::optional<APInt> turns) {
   auto loop = cast<scf::ForOp>(path.first);
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  TurnTest test(builder, path);
+  TurnTest test(builder, path, isEdge);
   auto wrap = [&](ValueRange values) {
     return llvm::map_to_vector(values,
                                [&](Value v) { return Int(builder, v); });
@@ -167,7 +176,7 @@ static void addToLoop(const FastPath &path, int number,
     expectAdvance(counter, turn.next[0]);
     IRMapping copies;
     llvm::append_range(
-        turn.next, wrap(Copier(builder, path, copies, /*isTest=*/false)
+        turn.next, wrap(Copier(builder, path, copies, /*isTest=*/false, isEdge)
                             .copyTurns(loop, counter, path.turns,
                                        llvm::to_vector(values.drop_front()))));
     disjoint.mark(*builder.getBlock(), number);
@@ -180,13 +189,28 @@ static void addToLoop(const FastPath &path, int number,
   auto reached = llvm::to_vector_of<Value>(buildIf(
       test.enters & disjoint.build(builder),
       [&] {
-        return wrap(buildDoWhile(builder, inits, buildTurn).getResults());
+        scf::WhileOp copy = buildDoWhile(builder, inits, buildTurn);
+        if (turns)
+          copy->setAttr(GMemDialect::kTurnsAttrName,
+                        builder.getI64IntegerAttr(
+                            turns->getLimitedValue(INT64_MAX) / path.turns));
+        return wrap(copy.getResults());
       },
       [&] { return wrap(inits); }));
-  markEdges(path, path.first, marker);
   loop.setLowerBound(reached[0]);
   loop.getInitArgsMutable().assign(ArrayRef(reached).drop_front());
-  loop->setAttr(GMemDialect::kRemainderAttrName, builder.getUnitAttr());
+}
+
+static void addToLoop(const FastPath &path, int number,
+                      const NarrowMarker &marker) {
+  std::optional<APInt> turns =
+      cast<scf::ForOp>(path.first).getStaticTripCount();
+  addLoopCopy(path, number, /*isEdge=*/false, turns);
+  if (!path.steady.empty())
+    addLoopCopy(path, number, /*isEdge=*/true, turns);
+  markEdges(path, path.first, marker);
+  path.first->setAttr(GMemDialect::kRemainderAttrName,
+                      UnitAttr::get(path.first->getContext()));
 }
 
 /// Lets the elements of a vector that is divided by a scalar share its

@@ -8,8 +8,10 @@
 
 #include "Versions.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
+#include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
+#include "llvm/Support/SaveAndRestore.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
@@ -47,18 +49,23 @@ Int Copier::getSpare() const {
 
 void Copier::require(Operation *assumed) {
   if (auto branch = dyn_cast<scf::IfOp>(assumed)) {
-    holds = holds & get(branch.getCondition());
+    if (!keeps(branch, branch.getCondition()))
+      holds = holds & get(branch.getCondition());
   } else if (auto loop = dyn_cast<scf::ForOp>(assumed)) {
     int64_t step = *getConstantIntValue(loop.getStep());
     int64_t most = path.trips.at(loop) * step;
     Int start = get(loop.getLowerBound());
     Int end = get(loop.getUpperBound());
-    holds = holds & (start < end) & (end - start > most - step) &
-            (end - start <= most);
+    if (keeps(loop, loop.getUpperBound()))
+      holds = holds & (start <= end) & (end - start >= 0);
+    else
+      holds = holds & (start < end) & (end - start > most - step);
+    holds = holds & (end - start <= most);
   } else if (auto access = dyn_cast<AccessOpInterface>(assumed)) {
-    if (access.getCondition() && !path.keepsConditions)
+    if (access.getCondition() && !path.keepsConditions &&
+        !keeps(access, access.getCondition()))
       holds = holds & get(access.getCondition());
-    if (!access.getValid())
+    if (!access.getValid() || keeps(access, access.getValid()))
       return;
     Int valid = get(access.getValid());
     if (path.isCounted) {
@@ -76,28 +83,82 @@ void Copier::require(Operation *assumed) {
   }
 }
 
+void Copier::copyIf(Int condition, Block &block) {
+  llvm::SaveAndRestore inner(isReached, isReached & condition);
+  copyBlock(block);
+}
+
+void Copier::guard(Operation *original, Operation *copy) {
+  if (isReached.isTrue() || isSpeculatableLeaf(copy))
+    return;
+  OpBuilder::InsertionGuard guard(builder);
+  builder.setInsertionPoint(copy);
+  if (auto access = dyn_cast<AccessOpInterface>(copy)) {
+    Value own = access.getCondition();
+    access.getConditionMutable().assign(
+        (own ? isReached & Int(builder, own) : isReached).get());
+    return;
+  }
+  Operation *raised = nullptr;
+  if (auto load = dyn_cast<memref::LoadOp>(copy)) {
+    raised = LoadOp::create(builder, load.getType(), load.getMemref(),
+                            load.getIndices(), Guards{isReached});
+  } else {
+    auto store = cast<memref::StoreOp>(copy);
+    raised = StoreOp::create(builder, store.getValue(), store.getMemref(),
+                             store.getIndices(), Guards{isReached});
+  }
+  raised->setLoc(copy->getLoc());
+  raised->setAttr(GMemDialect::kRaisedAttrName, builder.getUnitAttr());
+  copies.map(original->getResults(), raised->getResults());
+  copy->erase();
+}
+
 void Copier::copy(Operation *op) {
-  bool isAssumed = path.assumed.contains(op) || path.trips.contains(op);
+  bool isAssumed = (path.assumed.contains(op) || path.trips.contains(op)) &&
+                   !(isEdge && isa<arith::SelectOp>(op));
   if (isAssumed && isTest)
     require(op);
-  if (auto loop = dyn_cast<scf::ForOp>(op)) {
+  auto loop = dyn_cast<scf::ForOp>(op);
+  auto branch = dyn_cast<scf::IfOp>(op);
+  if (loop && keeps(loop, loop.getUpperBound())) {
+    Int start = get(loop.getLowerBound());
+    for (int64_t turn = 0; turn < path.trips.at(op); ++turn) {
+      Int gone = get(loop.getStep()) * turn;
+      copies.map(loop.getInductionVar(), (start + gone).get());
+      copyIf(gone < get(loop.getUpperBound()) - start, *loop.getBody());
+    }
+  } else if (branch && isAssumed && keeps(branch, branch.getCondition())) {
+    copyIf(get(branch.getCondition()), *branch.thenBlock());
+  } else if (loop) {
     copies.map(loop.getResults(),
                copyTurns(loop, get(loop.getLowerBound()), path.trips.at(op),
                          get(loop.getInitArgs())));
-  } else if (auto branch = dyn_cast<scf::IfOp>(op); branch && isAssumed) {
+  } else if (branch && isAssumed) {
     copies.map(branch.getResults(), copyBlock(*branch.thenBlock()));
   } else if (auto select = dyn_cast<arith::SelectOp>(op);
              select && isAssumed && path.late.contains(select)) {
     copies.map(select.getResult(), get(select.getTrueValue()).get());
   } else if (!isTest || (isSpeculatableLeaf(op) &&
                          !path.late.contains(op->getResult(0)))) {
-    auto access = dyn_cast<AccessOpInterface>(builder.clone(*op, copies));
-    if (access && isAssumed)
+    Operation *copy = builder.clone(*op, copies);
+    if (auto access = dyn_cast<AccessOpInterface>(copy); access && isAssumed)
       dropGuards(op, access);
+    guard(op, copy);
   }
 }
 
 void Copier::dropGuards(Operation *original, AccessOpInterface access) {
+  auto source = cast<AccessOpInterface>(original);
+  if (keeps(source, source.getCondition()) ||
+      keeps(source, source.getValid())) {
+    if (!keeps(source, source.getCondition()))
+      access.getConditionMutable().clear();
+    if (!keeps(source, source.getValid()))
+      access.getValidMutable().clear();
+    access->setAttr(GMemDialect::kNarrowAttrName, builder.getUnitAttr());
+    return;
+  }
   Int isOn;
   if (path.keepsConditions) {
     OpBuilder::InsertionGuard guard(builder);

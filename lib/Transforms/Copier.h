@@ -16,13 +16,14 @@
 namespace mlir::gmem {
 
 /// Copies ops under the assumptions of a fast path. For a test, it copies only
-/// what needs no load, and collects the assumptions in `holds`.
+/// what needs no load, and collects the assumptions in `holds`. For the edge,
+/// it assumes nothing of the steady guards.
 class Copier {
 public:
   Copier(ImplicitLocOpBuilder &builder, const FastPath &path, IRMapping &copies,
-         bool isTest)
+         bool isTest, bool isEdge = false)
       : builder(builder), path(path), copies(copies), isTest(isTest),
-        holds(Int::i1(builder, true)) {}
+        isEdge(isEdge), holds(Int::i1(builder, true)), isReached(holds) {}
 
   void copy(Operation *op);
   /// Copies `count` turns of `loop` from `counter` on, and returns the values
@@ -41,14 +42,23 @@ private:
     return llvm::map_to_vector(values, [&](Value v) { return get(v).get(); });
   }
   SmallVector<Value> copyBlock(Block &block);
+  bool keeps(Operation *op, Value guard) const {
+    return isEdge && path.steady.contains({op, guard});
+  }
+  /// Copies a block without results that runs only if `condition` holds.
+  void copyIf(Int condition, Block &block);
+  /// Gives a copied access the condition `isReached`.
+  void guard(Operation *original, Operation *copy);
   void require(Operation *assumed);
   void dropGuards(Operation *original, AccessOpInterface access);
 
   ImplicitLocOpBuilder &builder;
   const FastPath &path;
   IRMapping &copies;
-  bool isTest;
+  bool isTest, isEdge;
   Int holds;
+  /// At the edge, whether the op that is being copied would have run.
+  Int isReached;
   /// In a counted loop, the least count of the accesses of each length.
   llvm::MapVector<int64_t, Int> least;
 };

@@ -112,6 +112,7 @@ private:
   /// Whether a loop gains by dropping the counts of its narrow accesses.
   bool dropsNarrowGuards() const;
   bool canCount(scf::ForOp loop);
+  void planEdge(scf::ForOp loop);
   void reset();
 
   unsigned registers;
@@ -291,6 +292,37 @@ bool Planner::canCount(scf::ForOp loop) {
          });
 }
 
+void Planner::planEdge(scf::ForOp loop) {
+  auto canGuard = [&](Operation *op) {
+    if (std::optional<MemoryAccess> access = overlap.getAccess(op))
+      return access->canWiden() && (isa<AccessOpInterface>(op) ||
+                                    isa<memref::LoadOp, memref::StoreOp>(op));
+    return isSpeculatableLeaf(op) || isa<scf::YieldOp>(op) ||
+           (!op->getNumResults() &&
+            (path.trips.contains(op) || path.assumed.contains(op)));
+  };
+  loop.getBody()->walk([&](Operation *op) {
+    if (!path.trips.contains(op) && !path.assumed.contains(op))
+      return;
+    auto add = [&](Value guard) {
+      if (guard && !getConstantIntValue(guard) && isInvariant(guard, loop))
+        path.steady.insert({op, guard});
+    };
+    if (auto access = dyn_cast<AccessOpInterface>(op)) {
+      add(access.getCondition());
+      add(access.getValid());
+    }
+    WalkResult walked = op->walk(
+        [&](Operation *inner) { return WalkResult(success(canGuard(inner))); });
+    if (walked.wasInterrupted())
+      return;
+    if (auto branch = dyn_cast<scf::IfOp>(op))
+      add(branch.getCondition());
+    if (auto inner = dyn_cast<scf::ForOp>(op))
+      add(inner.getUpperBound());
+  });
+}
+
 void Planner::reset() {
   path = FastPath();
   total = {};
@@ -404,6 +436,9 @@ bool Planner::planLongLoop(scf::ForOp loop) {
   });
   path.assumesDisjoint =
       (merges || hoists) && needsDisjointTest(/*isRepeated=*/true);
+  // The original would wait for memory several times in each turn.
+  if (hoists && path.assumesDisjoint && !canCount(loop))
+    planEdge(loop);
   // A warp that takes both copies loses less on short vectors than a vote
   // costs.
   path.isUnanimous =

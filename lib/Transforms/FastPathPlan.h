@@ -26,6 +26,12 @@ struct FastPath {
   /// Whether one of those counts runs out no later than the loop.
   bool endsWithCount = false;
 
+  /// The counts, conditions and ends of short loops that a long loop does not
+  /// change, each with its op. A thread that fails a test of one would fail it
+  /// in every turn. So if there are any, a second copy, for the *edge*, keeps
+  /// these as guards.
+  DenseSet<std::pair<Operation *, Value>> steady;
+
   /// The short loops, and how many turns each is assumed to have.
   DenseMap<Operation *, int64_t> trips;
   /// The `scf.if`s that are assumed to be taken, and the accesses and selects

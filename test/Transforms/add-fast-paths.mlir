@@ -222,4 +222,26 @@ gpu.module @m {
     gmem.store %r, %x[%n] {gmem.raised} : !line, vector<4xf32>
     gpu.return
   }
+
+  // CHECK-LABEL: @the_edge_of_a_sum_has_a_copy_that_keeps_its_count
+  // CHECK: warp.vote
+  // CHECK: scf.while
+  // CHECK-NOT: valid
+  // CHECK: gmem.turns = 100
+  // CHECK: scf.while
+  // CHECK-COUNT-3: valid %arg2 {gmem.disjoint
+  // CHECK: gmem.turns = 100
+  // CHECK: gmem.remainder
+  gpu.func @the_edge_of_a_sum_has_a_copy_that_keeps_its_count(%x: memref<?x?xf32>, %sum: !line, %n: index, %at: index) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c100 = arith.constant 100 : index
+    scf.for %i = %c0 to %c100 step %c1 {
+      %v = gmem.load %x[%i, %at] valid %n {gmem.raised} : memref<?x?xf32>, vector<4xf32>
+      %old = gmem.load %sum[%at] valid %n {gmem.raised} : !line, vector<4xf32>
+      %new = arith.addf %old, %v : vector<4xf32>
+      gmem.store %new, %sum[%at] valid %n {gmem.raised} : !line, vector<4xf32>
+    }
+    gpu.return
+  }
 }

@@ -18,6 +18,9 @@ namespace mlir::gmem {
 /// The source of `view` if an access can address that instead, or else null.
 Value getFoldableSource(Value view);
 
+/// Whether `value` is seen to be the same in all turns of `loop`.
+bool isInvariant(Value value, scf::ForOp loop, unsigned depth = 0);
+
 /// The place of an element, relative to the other places of its *family*:
 /// those that are a constant number of elements away from it.
 struct Position {

@@ -147,6 +147,7 @@ static void carry(scf::WhileOp loop, const Hoisting &plan) {
     store->setOperands(0, operands.size(), operands);
     store->setDiscardableAttrs(load->getDiscardableAttrDictionary());
   }
+  wider->setDiscardableAttrs(loop->getDiscardableAttrDictionary());
   loop->replaceAllUsesWith(wider.getResults().take_front(numOld));
   loop.erase();
 }

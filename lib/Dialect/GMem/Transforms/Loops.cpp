@@ -30,7 +30,9 @@ scf::WhileOp gmem::buildDoWhile(ImplicitLocOpBuilder &builder, ValueRange inits,
 }
 
 Block *gmem::getRotatableBody(Operation *loop) {
-  if (!loop->getDiscardableAttrs().empty())
+  if (llvm::any_of(loop->getDiscardableAttrs(), [](NamedAttribute attr) {
+        return attr.getName() != GMemDialect::kTurnsAttrName;
+      }))
     return nullptr;
   if (auto counted = dyn_cast<scf::ForOp>(loop))
     return counted.getUnsignedCmp() ? nullptr : counted.getBody();

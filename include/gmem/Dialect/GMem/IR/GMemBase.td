@@ -47,6 +47,8 @@ def GMem_Dialect : Dialect {
     /// Marks a loop that runs the turns that a faster copy of it has left.
     static constexpr ::llvm::StringLiteral kRemainderAttrName =
         "gmem.remainder";
+    /// The most turns that the faster copy of a loop has, if that is known.
+    static constexpr ::llvm::StringLiteral kTurnsAttrName = "gmem.turns";
     /// Marks a `gmem.expect` whose values the threads of a block must agree on.
     static constexpr ::llvm::StringLiteral kUniformAttrName = "gmem.uniform";
     /// Marks a `gmem.st` whose first bytes are those of the lane before.
