@@ -20,7 +20,9 @@
 
 #include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "mlir/Dialect/Arith/IR/Arith.h"
 #include "mlir/Dialect/GPU/IR/GPUDialect.h"
+#include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
 #include "mlir/Interfaces/LoopLikeInterface.h"
 #include "mlir/Transforms/RegionUtils.h"
@@ -57,8 +59,19 @@ unsigned gmem::countLoadRegisters(AccessOpInterface load) {
          (mayShift(load) ? ends : 0);
 }
 
+/// Whether `value` is two constants past another, as the counters of an
+/// unrolled loop are. It is computed again where it is needed.
+static bool isLaterCounter(Value value) {
+  auto any = matchers::m_Any();
+  return matchPattern(
+      value, m_Op<arith::AddIOp>(m_Op<arith::AddIOp>(any, m_Constant()),
+                                 m_Constant()));
+}
+
 /// A load fills whole registers, however narrow its elements are.
 static unsigned countResultBits(OpResult result) {
+  if (isLaterCounter(result))
+    return 0;
   if (auto access = dyn_cast<AccessOpInterface>(result.getOwner()))
     return kRegisterBits * countLoadRegisters(access);
   unsigned bits = countBits(result.getType());

@@ -112,10 +112,11 @@ gpu.module @m {
 
   // CHECK-LABEL: @a_fast_path_issues_its_element_loads_together
   // CHECK: scf.if
-  // CHECK-COUNT-8: gmem.load
+  // CHECK-COUNT-4: gmem.load
   // CHECK: } else {
   // CHECK: gmem.load
   gpu.func @a_fast_path_issues_its_element_loads_together(%x: !line, %m: index, %n: index) kernel {
+    gpu.barrier
     %end = scf.while (%i = %m) : (index) -> index {
       %v = gmem.load %x[%i] {alignment = 4, gmem.raised} : !line, vector<2xf32>
       %next = arith.addi %i, %m : index
@@ -125,6 +126,44 @@ gpu.module @m {
     ^bb0(%i: index):
       scf.yield %i : index
     }
+    gpu.return
+  }
+
+  // CHECK-LABEL: @a_thread_that_sums_alone_takes_256_bytes
+  // CHECK: scf.if
+  // CHECK-COUNT-16: gmem.load
+  // CHECK: } else {
+  // CHECK: gmem.load
+  gpu.func @a_thread_that_sums_alone_takes_256_bytes(%x: !line, %m: index, %n: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %end = scf.while (%i = %m) : (index) -> index {
+      %v = gmem.load %x[%i] {gmem.raised} : !line, !four
+      %next = arith.addi %i, %m : index
+      %again = arith.cmpi sle, %next, %n : index
+      scf.condition(%again) %next : index
+    } do {
+    ^bb0(%i: index):
+      scf.yield %i : index
+    } attributes {gmem.turns = 500}
+    gpu.return
+  }
+
+  // CHECK-LABEL: @but_no_more_turns_than_it_has
+  // CHECK: scf.if
+  // CHECK-COUNT-9: gmem.load
+  // CHECK: } else {
+  // CHECK: gmem.load
+  gpu.func @but_no_more_turns_than_it_has(%x: !line, %m: index, %n: index) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %end = scf.while (%i = %m) : (index) -> index {
+      %v = gmem.load %x[%i] {gmem.raised} : !line, !four
+      %next = arith.addi %i, %m : index
+      %again = arith.cmpi sle, %next, %n : index
+      scf.condition(%again) %next : index
+    } do {
+    ^bb0(%i: index):
+      scf.yield %i : index
+    } attributes {gmem.turns = 9}
     gpu.return
   }
 }

@@ -20,7 +20,8 @@
 // So a turn that does not come loads nothing and computes nothing. If the loop
 // stores, the first branch also needs memrefs that share no byte. Each further
 // turn holds its loads in registers, and may take only those that cost the
-// kernel no resident block.
+// kernel no resident block. The exception is a thread that sums by itself: such
+// kernels have few threads, and need the loads more than the blocks.
 //
 //===----------------------------------------------------------------------===//
 
@@ -51,6 +52,11 @@ static bool asksActiveLanes(Operation *op) {
   return isa<warp::ActiveMaskOp>(op) ||
          (vote && vote.getMask() &&
           vote.getMask().getDefiningOp<warp::ActiveMaskOp>());
+}
+
+static bool waitsForLanes(Operation *op) {
+  return isa_and_present<warp::WarpDialect>(op->getDialect()) &&
+         !asksActiveLanes(op);
 }
 
 namespace {
@@ -100,6 +106,9 @@ struct Unrolling {
   Operation *loop = nullptr;
   SmallVector<MemoryAccess, 2> loads;
   bool needsDisjointTest = false;
+  /// Whether it is a fast path that only loads, in a thread that waits for no
+  /// other.
+  bool sumsAlone = false;
   unsigned factor = 1;
 };
 } // namespace
@@ -109,9 +118,7 @@ static bool isLight(Block &body) {
   constexpr unsigned kMostOps = 512;
   unsigned numOps = 0;
   WalkResult walked = body.walk([&](Operation *op) {
-    bool waits = isa_and_present<warp::WarpDialect>(op->getDialect()) &&
-                 !asksActiveLanes(op);
-    return WalkResult(failure(isSlowArithmetic(op) || waits ||
+    return WalkResult(failure(isSlowArithmetic(op) || waitsForLanes(op) ||
                               ++numOps > kMostOps ||
                               isa<LoopLikeOpInterface>(op)));
   });
@@ -119,7 +126,7 @@ static bool isLight(Block &body) {
 }
 
 /// Finds the loads of `loop` that can be issued early, if that pays.
-static std::optional<Unrolling> findEarlyLoads(Operation *loop) {
+static std::optional<Unrolling> findEarlyLoads(Operation *loop, bool isAlone) {
   Block *body = getRotatableBody(loop);
   if (!body || body->getOps<LoadOp>().empty() || !isLight(*body))
     return std::nullopt;
@@ -135,7 +142,12 @@ static std::optional<Unrolling> findEarlyLoads(Operation *loop) {
   DisjointTest disjoint(loop);
   Unrolling plan;
   plan.loop = loop;
-  bool pays = false;
+  plan.sumsAlone = isAlone && condition &&
+                   llvm::all_of(use.accesses, [](const MemoryAccess &access) {
+                     return !access.isWrite &&
+                            access.op->hasAttr(GMemDialect::kRaisedAttrName);
+                   });
+  bool pays = plan.sumsAlone;
   for (const MemoryAccess &access : use.accesses) {
     auto load = dyn_cast<LoadOp>(access.op);
     if (!load || load->getBlock() != body || !front.contains(load))
@@ -157,7 +169,7 @@ static std::optional<Unrolling> findEarlyLoads(Operation *loop) {
     }
     plan.loads.push_back(access);
   }
-  return pays ? std::optional(plan) : std::nullopt;
+  return pays && !plan.loads.empty() ? std::optional(plan) : std::nullopt;
 }
 
 /// The most turns that load no more than `wantedBytes`, and that `spare`
@@ -176,8 +188,26 @@ static unsigned pickFactor(ArrayRef<MemoryAccess> loads, unsigned wantedBytes,
     if (load.guards.valid || load.guards.mask)
       registers += kRaggedRegisters;
   }
+  // The estimate of the registers errs by more than one short load takes.
+  constexpr unsigned kFewRegisters = 3;
+  if (registers <= kFewRegisters && bytes <= kLeastBytes)
+    spare = std::max(spare, registers);
   return std::min(wantedBytes / std::max(bytes, kLeastBytes),
                   1 + spare / registers);
+}
+
+/// The turns for a thread that sums by itself, in a loop that has `used` of its
+/// `limit` registers.
+static unsigned pickLoneFactor(const Unrolling &plan, unsigned used,
+                               unsigned limit) {
+  constexpr unsigned kWantedBytes = 256;
+  auto turns =
+      plan.loop->getAttrOfType<IntegerAttr>(GMemDialect::kTurnsAttrName);
+  // A loop that proves to be short has only its blocks to hide its waits.
+  unsigned budget = std::min(limit, turns ? 128U : 64U);
+  unsigned factor =
+      pickFactor(plan.loads, kWantedBytes, std::max(budget, used) - used);
+  return turns ? std::min<int64_t>(factor, turns.getInt()) : factor;
 }
 
 namespace {
@@ -292,28 +322,36 @@ static void unroll(const Unrolling &plan) {
 }
 
 static void unrollLoads(FunctionOpInterface function, const Chip &chip) {
-  SmallVector<Unrolling, 0> plans;
   bool hasBarriers = false;
+  bool isAlone = true;
   function.walk([&](Operation *op) {
     hasBarriers |= isa<gpu::BarrierOp>(op);
-    if (std::optional<Unrolling> plan = findEarlyLoads(op))
+    isAlone &= !hasBarriers && !waitsForLanes(op);
+  });
+  SmallVector<Unrolling, 0> plans;
+  function.walk([&](Operation *op) {
+    if (std::optional<Unrolling> plan = findEarlyLoads(op, isAlone))
       plans.push_back(std::move(*plan));
   });
   if (plans.empty())
     return;
   RegisterEstimate estimate(function);
   unsigned peak = estimate.getPeak(function);
-  unsigned budget =
-      std::max(peak, RegisterBudget(function, chip).getFree(peak));
+  RegisterBudget launch(function, chip);
+  unsigned budget = std::max(peak, launch.getFree(peak));
   // A block that shares a row takes few turns. The more registers are free, the
   // fewer threads there are to keep loads in flight.
   constexpr unsigned kManyRegisters = 64;
   unsigned wantedBytes = hasBarriers ? 32 : 64;
   if (budget > kManyRegisters)
     wantedBytes *= 2;
-  for (Unrolling &plan : plans)
-    plan.factor = pickFactor(plan.loads, wantedBytes,
-                             budget - estimate.getPeak(plan.loop));
+  for (Unrolling &plan : plans) {
+    unsigned used = estimate.getPeak(plan.loop);
+    plan.factor = pickFactor(plan.loads, wantedBytes, budget - used);
+    if (plan.sumsAlone)
+      plan.factor =
+          std::max(plan.factor, pickLoneFactor(plan, used, launch.getLimit()));
+  }
   for (const Unrolling &plan : plans)
     if (plan.factor > 1)
       unroll(plan);

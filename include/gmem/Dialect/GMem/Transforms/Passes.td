@@ -200,7 +200,9 @@ def GMemUnrollLoadsPass : Pass<"gmem-unroll-loads"> {
     unrolls no loop that holds such tests, so each turn would wait for its own
     load. This pass issues the loads of several turns together, up to 64 bytes or
     so. It takes only those registers that cost the kernel no resident block, and
-    leaves loops whose time goes into division or math functions.
+    leaves loops whose time goes into division or math functions. A fast path
+    that only loads, in a thread that waits for no other, takes up to 256 bytes
+    whatever blocks that costs.
     `--remarks-filter=registers` shows its estimate of the registers.
 
     ```mlir
