@@ -18,6 +18,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Copier.h"
+#include "FewTurns.h"
 #include "NarrowAccesses.h"
 #include "UnstoredWork.h"
 #include "Versions.h"
@@ -205,6 +206,8 @@ static void addToLoop(const FastPath &path, int number,
                       const NarrowMarker &marker) {
   std::optional<APInt> turns =
       cast<scf::ForOp>(path.first).getStaticTripCount();
+  if (path.isCounted && path.storesElements)
+    addFewTurns(path);
   addLoopCopy(path, number, /*isEdge=*/false, turns);
   if (!path.steady.empty())
     addLoopCopy(path, number, /*isEdge=*/true, turns);

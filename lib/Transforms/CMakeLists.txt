@@ -5,6 +5,7 @@ gmem_add_library(GMemKernelTransforms
   DefineArithmetic.cpp
   Elementwise.cpp
   FastPathPlan.cpp
+  FewTurns.cpp
   InlineAsync.cpp
   KeepTargets.cpp
   LowerAffine.cpp

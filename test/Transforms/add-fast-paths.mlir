@@ -244,4 +244,26 @@ gpu.module @m {
     }
     gpu.return
   }
+
+  // CHECK-LABEL: @two_turns_between_barriers_count_in_32_bits
+  // CHECK: %[[MOST:.*]] = arith.constant 512 : i32
+  // CHECK: arith.cmpi sle, %{{.*}}, %[[MOST]]
+  // CHECK: scf.if
+  // CHECK-NOT: scf.while
+  // CHECK: %[[LEFT:.*]] = arith.subi {{.*}} : i32
+  // CHECK: %[[COUNT:.*]] = arith.index_cast %[[LEFT]]
+  // CHECK: gmem.store {{.*}} valid %[[COUNT]]
+  // CHECK: gmem.store {{.*}} valid
+  // CHECK: scf.while
+  // CHECK: gmem.remainder
+  gpu.func @two_turns_between_barriers_count_in_32_bits(%x: !line, %n: index, %v: vector<2xf32>) kernel {
+    %first = gpu.thread_id x
+    %step = arith.constant 256 : index
+    gpu.barrier
+    scf.for %i = %first to %n step %step {
+      %left = arith.subi %n, %i : index
+      gmem.store %v, %x[%i] valid %left {gmem.raised} : !line, vector<2xf32>
+    }
+    gpu.return
+  }
 }

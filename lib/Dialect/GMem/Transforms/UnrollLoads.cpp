@@ -348,6 +348,11 @@ static void unrollLoads(FunctionOpInterface function, const Chip &chip) {
   for (Unrolling &plan : plans) {
     unsigned used = estimate.getPeak(plan.loop);
     plan.factor = pickFactor(plan.loads, wantedBytes, budget - used);
+    // Four short loads that may shift take a block with barriers past 32
+    // registers.
+    if (hasBarriers &&
+        countLoadRegisters(cast<AccessOpInterface>(plan.loads[0].op)) == 3)
+      plan.factor = std::min(plan.factor, 3U);
     if (plan.sumsAlone)
       plan.factor =
           std::max(plan.factor, pickLoneFactor(plan, used, launch.getLimit()));
