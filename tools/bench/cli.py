@@ -11,7 +11,7 @@ from typing import Any
 from . import chart, fitting, host, peers, report
 
 #: The seed of the published figures.
-SEED = 23
+SEED = 29
 
 
 def require_gpu() -> dict[str, str | None]:
