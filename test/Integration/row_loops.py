@@ -23,8 +23,12 @@ def add(program, seed):
     rng = np.random.default_rng(seed)
     element, items = rng.choice([*DTYPES]), int(rng.choice([2, 3, 4, 4, 8, 16]))
     threads, is_looped = int(rng.choice([7, 32, 64, 96, 288])), rng.random() < 0.75
+    # Short vectors have a copy for loops of up to two turns.
+    is_short = seed % 3 == 0
+    if is_short:
+        items, is_looped = int(rng.choice([2, 4] if element == "f16" else [2])), True
     span = threads * items
-    end = int(rng.integers(1, span * (6 if is_looped else 1) + 1))
+    end = int(rng.integers(1, span * (3 if is_short else 6 if is_looped else 1) + 1))
     lengths = [max(end + int(rng.choice([0, 0, 0, -5, 9, -span, span])), 1) for _ in range(3)]
     shift = int(rng.choice([0, 0, 3]))
     # Whole numbers sum alike in any order.
@@ -45,7 +49,8 @@ def add(program, seed):
     end = lengths[0] if stop == "%x_end" else end
     read = f"""%v = vector.transfer_read %x_row[%at], %pad : {row}, {vector}
         {widen("v", element, items)}"""
-    loop = f"scf.for %at = %first to {stop} step {rng.choice([f'%c{span}', '%size4'])}"
+    step = f"%c{span}" if is_short or rng.random() < 0.5 else "%size4"
+    loop = f"scf.for %at = %first to {stop} step {step}"
     first = f"""%own = {loop} iter_args(%sum = %zeros) -> {floats} {{ {read}
         %more = arith.addf %sum, %v_wide : {floats}
         scf.yield %more : {floats} }}"""
