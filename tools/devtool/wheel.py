@@ -22,7 +22,10 @@ assert gmem.library.load().gmemFindPtxas().decode().startswith(sys.prefix)
 def make_wheel(prefix: Path) -> Path:
     shutil.rmtree(FOLDER, ignore_errors=True)
     say(f"building the wheel in {FOLDER.relative_to(ROOT)}/")
-    defines = [f"-Ccmake.define.{flag.removeprefix('-D')}" for flag in get_mlir_flags(prefix)]
+    defines = [
+        f"--config-settings=cmake.define.{flag.removeprefix('-D')}"
+        for flag in get_mlir_flags(prefix)
+    ]
     run(VENV / "bin/pip", "wheel", "--no-deps", "-w", FOLDER, *defines, ROOT, quiet=True)
     return next(FOLDER.glob("*.whl"))
 
