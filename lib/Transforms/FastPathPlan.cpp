@@ -436,8 +436,9 @@ bool Planner::planLongLoop(scf::ForOp loop) {
   });
   path.assumesDisjoint =
       (merges || hoists) && needsDisjointTest(/*isRepeated=*/true);
+  path.isCounted = canCount(loop);
   // The original would wait for memory several times in each turn.
-  if (hoists && path.assumesDisjoint && !canCount(loop))
+  if (hoists && path.assumesDisjoint && !path.isCounted)
     planEdge(loop);
   // A warp that takes both copies loses less on short vectors than a vote
   // costs.
@@ -446,7 +447,6 @@ bool Planner::planLongLoop(scf::ForOp loop) {
       llvm::any_of(accesses, [](const auto &access) {
         return access.length * access.getElementBytes() > kChunkBytes / 2;
       });
-  path.isCounted = canCount(loop);
   path.endsWithCount = llvm::any_of(accesses, [&](const MemoryAccess &access) {
     return path.assumed.contains(access.op) &&
            isDistanceToEnd(access.guards.valid, loop);
