@@ -17,6 +17,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Contains.h"
 #include "gmem/Analysis/Registers.h"
 #include "gmem/Analysis/SharedMemory.h"
 #include "gmem/Transforms/Passes.h"
@@ -33,12 +34,6 @@ namespace mlir::gmem {
 using namespace mlir;
 using namespace mlir::gmem;
 using NVVM::NVVMDialect;
-
-static bool contains(Operation *root, function_ref<bool(Operation *)> matches) {
-  return root
-      ->walk([&](Operation *op) { return WalkResult(failure(matches(op))); })
-      .wasInterrupted();
-}
 
 static void bound(gpu::GPUFuncOp kernel, unsigned estimate, const Chip &chip) {
   // The estimate may be off by this much before ptxas has to spill.

@@ -22,6 +22,7 @@
 
 #include "FastPathPlan.h"
 
+#include "Contains.h"
 #include "Versions.h"
 #include "gmem/Analysis/Overlap.h"
 #include "gmem/Analysis/Registers.h"
@@ -60,12 +61,6 @@ static bool isDistanceToEnd(Value count, scf::ForOp loop) {
   return difference.getLhs() == end ||
          (own && other && own.getSource() == other.getSource() &&
           isEqualConstantIntOrValue(own.getIndex(), other.getIndex()));
-}
-
-static bool hasSlowArithmetic(Operation *root) {
-  WalkResult found = root->walk(
-      [](Operation *op) { return WalkResult(failure(isSlowArithmetic(op))); });
-  return found.wasInterrupted();
 }
 
 namespace {
@@ -312,9 +307,7 @@ void Planner::planEdge(scf::ForOp loop) {
       add(access.getCondition());
       add(access.getValid());
     }
-    WalkResult walked = op->walk(
-        [&](Operation *inner) { return WalkResult(success(canGuard(inner))); });
-    if (walked.wasInterrupted())
+    if (contains(op, std::not_fn(canGuard)))
       return;
     if (auto branch = dyn_cast<scf::IfOp>(op))
       add(branch.getCondition());
@@ -455,7 +448,7 @@ bool Planner::planLongLoop(scf::ForOp loop) {
   bool gains = (merges && assumes) || dropsGuards() || path.assumesDisjoint;
   // A loop that is bound by its arithmetic cannot spare the shifts.
   path.storesElements = !gains && threadsMeet;
-  path.loadsElements = path.storesElements && hasSlowArithmetic(loop);
+  path.loadsElements = path.storesElements && contains(loop, isSlowArithmetic);
   if (gains || dropsNarrowGuards())
     paths.push_back(std::move(path));
   reset();

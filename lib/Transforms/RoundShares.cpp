@@ -17,6 +17,7 @@
 //
 //===----------------------------------------------------------------------===//
 
+#include "Contains.h"
 #include "Shares.h"
 #include "Versions.h"
 #include "gmem/Dialect/GMem/Transforms/DisjointTest.h"
@@ -56,8 +57,7 @@ static void lengthen(const Share &share, const IRMapping &copies) {
 
 static void roundShares(gpu::GPUFuncOp kernel) {
   // Upstream's tiling computes a share once for each memref.
-  if (kernel.walk([](affine::AffineMaxOp) { return WalkResult::interrupt(); })
-          .wasInterrupted()) {
+  if (contains(kernel, llvm::IsaPred<affine::AffineMaxOp>)) {
     IRRewriter rewriter(kernel);
     DominanceInfo dominance;
     eliminateCommonSubExpressions(rewriter, dominance, kernel);

@@ -23,6 +23,7 @@
 
 #include "Shares.h"
 
+#include "Contains.h"
 #include "Versions.h"
 #include "gmem/Analysis/Overlap.h"
 #include "gmem/Support/Types.h"
@@ -254,9 +255,7 @@ bool Prover::isHarmless(Operation *op) {
     for (auto outer = loop; (outer = outer->getParentOfType<scf::ForOp>());)
       if (isPositionLoop(outer))
         return false;
-    WalkResult found = loop.walk(
-        [](VectorTransferOpInterface) { return WalkResult::interrupt(); });
-    return !found.wasInterrupted() &&
+    return !contains(loop, llvm::IsaPred<VectorTransferOpInterface>) &&
            llvm::all_of(loop.getInductionVar().getUses(), [](OpOperand &use) {
              return isa<memref::LoadOp, memref::StoreOp>(use.getOwner()) &&
                     use.getOperandNumber() > 0;
