@@ -6,17 +6,18 @@
 
 #include "Forwarding.h"
 
+#include "gmem/Dialect/GMem/IR/GMemDialect.h"
 #include "gmem/Support/Words.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
 
 using namespace mlir;
 using namespace mlir::gmem;
 
-Value gmem::buildForwarded(ImplicitLocOpBuilder &builder,
-                           const MemoryAccess &load, Value stored) {
-  if (!load.isGuarded())
+Value gmem::buildForwarded(ImplicitLocOpBuilder &builder, Operation *load,
+                           Value stored) {
+  auto op = dyn_cast<LoadOp>(load);
+  if (!op || !(op.getCondition() || op.getValid() || op.getMask()))
     return stored;
-  auto op = cast<LoadOp>(load.op);
   Value fill = op.getFill();
   if (!fill)
     fill =

@@ -7,13 +7,13 @@
 #ifndef GMEM_DIALECT_GMEM_TRANSFORMS_FORWARDING_H
 #define GMEM_DIALECT_GMEM_TRANSFORMS_FORWARDING_H
 
-#include "gmem/Analysis/Overlap.h"
+#include "mlir/IR/Builders.h"
 
 namespace mlir::gmem {
 
 /// Builds what `load` gives after a store of `stored` to the same elements,
 /// under the same guards: those elements, and its fill for the rest.
-Value buildForwarded(ImplicitLocOpBuilder &builder, const MemoryAccess &load,
+Value buildForwarded(ImplicitLocOpBuilder &builder, Operation *load,
                      Value stored);
 
 } // namespace mlir::gmem

@@ -19,6 +19,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Forwarding.h"
+#include "gmem/Analysis/Overlap.h"
 #include "gmem/Dialect/GMem/Transforms/Loops.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/Arith/IR/Arith.h"
@@ -130,8 +131,7 @@ static void carry(scf::WhileOp loop, const Hoisting &plan) {
       turn.next.emplace_back(builder, value);
     for (auto [load, store] : plan.accumulators)
       turn.next.emplace_back(
-          builder, buildForwarded(builder, *OverlapAnalysis().getAccess(load),
-                                  store->getOperand(0)));
+          builder, buildForwarded(builder, load, store->getOperand(0)));
     end.erase();
     return turn;
   });

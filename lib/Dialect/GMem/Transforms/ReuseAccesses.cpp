@@ -15,6 +15,7 @@
 //===----------------------------------------------------------------------===//
 
 #include "Forwarding.h"
+#include "gmem/Analysis/Overlap.h"
 #include "gmem/Dialect/GMem/Transforms/Passes.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/Interfaces/FunctionInterfaces.h"
@@ -86,7 +87,7 @@ void Reuser::visit(Block &block, SmallVector<MemoryAccess, 0> known) {
       if (same != known.end()) {
         ImplicitLocOpBuilder builder(op.getLoc(), &op);
         access->value.replaceAllUsesWith(
-            same->isWrite ? buildForwarded(builder, *access, same->value)
+            same->isWrite ? buildForwarded(builder, &op, same->value)
                           : same->value);
         dead.push_back(&op);
         continue;
