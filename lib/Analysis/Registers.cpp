@@ -199,7 +199,6 @@ unsigned RegisterBudget::getLimit() const {
 }
 
 unsigned RegisterBudget::getFree(unsigned used) const {
-  constexpr int64_t kUsualThreads = 256;
   auto count = [&](unsigned registers) {
     return std::min(mostBlocks,
                     chip.countResidentBlocks(threads.value_or(kUsualThreads),

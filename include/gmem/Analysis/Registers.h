@@ -56,6 +56,9 @@ private:
   unsigned mostBlocks = UINT_MAX;
 };
 
+/// The threads that a block of unknown size is taken to have.
+constexpr int64_t kUsualThreads = 256;
+
 /// The number of threads in a block of the kernel at or round `op`, if known.
 std::optional<int64_t> getKnownBlockThreads(Operation *op);
 

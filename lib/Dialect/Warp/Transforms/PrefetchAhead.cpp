@@ -47,6 +47,9 @@ using namespace mlir::warp;
 using gmem::Int;
 using gmem::MemoryAccess;
 
+/// The branches on the way to an op: their conditions, and what each must be.
+using Branches = SmallVector<std::pair<Value, bool>>;
+
 namespace {
 /// A load whose neighbouring threads read neighbouring elements.
 struct DenseLoad {
@@ -56,6 +59,8 @@ struct DenseLoad {
   gmem::Guards guards;
   /// The elements of a thread, and the threads that share the position.
   int64_t items, threads;
+  /// A failure if it may be in a loop.
+  FailureOr<Branches> branches;
 
   Type getElementType() const {
     return cast<MemRefType>(base.getType()).getElementType();
@@ -95,12 +100,11 @@ private:
 };
 } // namespace
 
-/// The branches on the way to `op`: their conditions, and what each must be.
-/// Fails if there are several ways, or if some other op stands round it.
-static FailureOr<SmallVector<std::pair<Value, bool>>>
-findBranches(Operation *op) {
+/// Fails if there are several ways to `op`, or if an op other than a branch
+/// stands round it.
+static FailureOr<Branches> findBranches(Operation *op) {
   constexpr size_t kMostBranches = 32;
-  SmallVector<std::pair<Value, bool>> branches;
+  Branches branches;
   for (; !isa<gpu::GPUFuncOp>(op->getParentOp()); op = op->getParentOp()) {
     auto branch = dyn_cast<scf::IfOp>(op->getParentOp());
     if (!branch)
@@ -143,8 +147,9 @@ void Reads::visit(Operation *op, bool raises) {
                  access->indices,
                  access->guards,
                  gmem::countElements(access->value.getType()),
-                 1};
-  if (failed(findBranches(op)))
+                 1,
+                 findBranches(op)};
+  if (failed(load.branches))
     hasLoopLoads = true;
   else
     bytes += load.getBytes();
@@ -221,7 +226,7 @@ static void prefetchForBlock(gpu::GPUFuncOp kernel,
     };
     IRMapping copies;
     for (const DenseLoad *load : loads) {
-      auto branches = *findBranches(load->op);
+      const Branches &branches = *load->branches;
       Replay replay(kernel.getBody(), kernel.getNumArguments());
       load->addTo(replay);
       for (auto [condition, wanted] : branches)
@@ -247,16 +252,14 @@ static void prefetchBlocks(gpu::GPUFuncOp kernel, const Reads &reads) {
     return;
   // At a barrier, all would wait for the warp that prefetches. Only a large
   // block wins that back.
-  constexpr int64_t kUsualThreads = 256;
-  if (reads.hasBarriers && (!sizes || sizes[0] < kUsualThreads))
+  if (reads.hasBarriers && (!sizes || sizes[0] < gmem::kUsualThreads))
     return;
   llvm::MapVector<int64_t, SmallVector<const DenseLoad *>> groups;
   for (const DenseLoad &load : reads.dense) {
     bool isTile = load.threads > 1;
-    auto branches = findBranches(load.op);
     Replay replay(kernel.getBody(), kernel.getNumArguments());
-    if (failed(branches) || !load.addTo(replay) || !replay.usesBlock() ||
-        !llvm::all_of(*branches,
+    if (!load.addTo(replay) || !replay.usesBlock() ||
+        !llvm::all_of(*load.branches,
                       [&](auto branch) { return replay.add(branch.first); }) ||
         (!isLine && (isTile || replay.usesLane())) ||
         (!isTile && !reads.hasBarriers && reads.bytes >= kChunkBytes))
@@ -275,7 +278,7 @@ static void prefetchBlocks(gpu::GPUFuncOp kernel, const Reads &reads) {
     distance /= 2;
   int64_t ahead = llvm::divideCeilSigned(
       distance,
-      bytes * gmem::getKnownBlockThreads(kernel).value_or(kUsualThreads));
+      bytes * gmem::getKnownBlockThreads(kernel).value_or(gmem::kUsualThreads));
   if (DenseI32ArrayAttr grid = kernel.getKnownGridSizeAttr();
       grid && grid[0] <= ahead)
     return;
