@@ -45,6 +45,7 @@ def format_row(row: Results) -> str:
     )
     own = figures.pop("gmem") + (f" of {row['limit']:.2f}" if "limit" in row else "")
     figures |= dict.fromkeys(row.get("refused", ()), "refused")
+    figures |= {name: "wrong" for name in row.get("wrong", ()) if name not in figures}
     peers = ", ".join(map(" ".join, figures.items()))
     return _join(
         row["workload"], row["case"], own, peers, f"{get_ratio(row):.2f}" if row["peers"] else ""
@@ -94,6 +95,9 @@ def _list_notes(results: Results) -> Iterator[str]:
     if shares := [r["gmem"] / max(r["forced"].values()) for r in rows if "forced" in r]:
         near = sum(share >= LOST for share in shares)
         yield f"the compiler's choice is within 3% of the best forced one in {near} of {len(shares)} cells"
+    for row in rows:
+        for name in row.get("wrong", ()):
+            yield f"{name} gave a wrong result in {row['workload']} {row['case']}"
     for name, figures in results.get("overhead", {}).items():
         yield f"{name}: " + ", ".join(f"{who} {n}" for who, n in figures.items())
 

@@ -130,9 +130,14 @@ class Trial:
     def __init__(self, cell: Cell, with_peers: bool = True, with_forced: bool = False) -> None:
         self.cell, self.contest = cell, cell.prepare()
         self.runs = {n: r for n, r in self.contest.runs.items() if with_peers or n == "gmem"}
+        #: The peers that failed the check in some configuration, which is then not timed.
+        self.wrong: list[str] = []
         for name, runs in self.runs.items():
-            if not all(is_right(self.contest, run) for run in runs):
-                raise WrongResultError(f"{name} gives a wrong result")
+            self.runs[name] = [run for run in runs if is_right(self.contest, run)]
+            if len(self.runs[name]) < len(runs):
+                self.wrong.append(name)
+        if "gmem" in self.wrong:
+            raise WrongResultError("gmem gives a wrong result")
         self._capture = functools.cache(capture)
         self.forced: dict[str, Run] = {}
         self.changed: dict[str, Run] = {}
@@ -179,8 +184,10 @@ class Trial:
             "gmem": get_speed(seconds["gmem"]),
             "peers": {name: get_speed(s) for name, s in seconds.items() if name != "gmem"},
         }
-        if refused := [name for name in self.runs if name not in seconds]:
+        if refused := [name for name in self.runs if name not in (*seconds, *self.wrong)]:
             row["refused"] = refused
+        if self.wrong:
+            row["wrong"] = self.wrong
         if contest.is_small:
             row["microseconds"] = {name: round(s * 1e6, 2) for name, s in seconds.items()}
         if contest.least_bytes > contest.useful_bytes * 1.005:
