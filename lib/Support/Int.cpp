@@ -108,6 +108,12 @@ Int Int::sext(Type type) const {
           convert<arith::ExtSIOp, arith::IndexCastOp>(*builder, value, type)};
 }
 
+SmallVector<Int> gmem::toInts(ImplicitLocOpBuilder &builder,
+                              ValueRange values) {
+  return llvm::map_to_vector(values,
+                             [&](Value value) { return Int(builder, value); });
+}
+
 SmallVector<Int> gmem::buildIf(Int condition,
                                function_ref<SmallVector<Int>()> ifTrue,
                                function_ref<SmallVector<Int>()> ifFalse) {
@@ -129,8 +135,7 @@ SmallVector<Int> gmem::buildIf(Int condition,
     state.types = llvm::to_vector(ValueRange(results).getTypes());
   }
   Operation *op = static_cast<OpBuilder &>(builder).create(state);
-  return llvm::map_to_vector(
-      op->getResults(), [&](Value result) { return Int(builder, result); });
+  return toInts(builder, op->getResults());
 }
 
 void gmem::buildIf(Int condition, function_ref<void()> ifTrue) {

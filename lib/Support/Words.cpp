@@ -48,8 +48,8 @@ SmallVector<Int> gmem::getElements(ImplicitLocOpBuilder &builder, Value value) {
   auto type = dyn_cast<VectorType>(value.getType());
   if (!type)
     return {Int(builder, value)};
-  SmallVector<Int> elements;
   if (DenseElementsAttr constant; matchPattern(value, m_Constant(&constant))) {
+    SmallVector<Int> elements;
     for (TypedAttr element : constant.getValues<TypedAttr>())
       elements.emplace_back(builder,
                             arith::ConstantOp::create(builder, element));
@@ -58,9 +58,7 @@ SmallVector<Int> gmem::getElements(ImplicitLocOpBuilder &builder, Value value) {
   SmallVector<Value> results;
   builder.createOrFold<vector::ToElementsOp>(
       results, reshape(builder, value, type.getNumElements()));
-  for (Value result : results)
-    elements.emplace_back(builder, result);
-  return elements;
+  return toInts(builder, results);
 }
 
 Value gmem::fromElements(ImplicitLocOpBuilder &builder, Type type,

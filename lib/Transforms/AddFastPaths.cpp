@@ -165,10 +165,6 @@ static void addLoopCopy(const FastPath &path, int number, bool isEdge,
   auto loop = cast<scf::ForOp>(path.first);
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
   TurnTest test(builder, path, isEdge);
-  auto wrap = [&](ValueRange values) {
-    return llvm::map_to_vector(values,
-                               [&](Value v) { return Int(builder, v); });
-  };
   auto disjoint =
       path.assumesDisjoint ? DisjointTest(path.first) : DisjointTest();
   auto buildTurn = [&](ValueRange values) {
@@ -177,7 +173,8 @@ static void addLoopCopy(const FastPath &path, int number, bool isEdge,
     expectAdvance(counter, turn.next[0]);
     IRMapping copies;
     llvm::append_range(
-        turn.next, wrap(Copier(builder, path, copies, /*isTest=*/false, isEdge)
+        turn.next,
+        toInts(builder, Copier(builder, path, copies, /*isTest=*/false, isEdge)
                             .copyTurns(loop, counter, path.turns,
                                        llvm::to_vector(values.drop_front()))));
     disjoint.mark(*builder.getBlock(), number);
@@ -195,9 +192,9 @@ static void addLoopCopy(const FastPath &path, int number, bool isEdge,
           copy->setAttr(GMemDialect::kTurnsAttrName,
                         builder.getI64IntegerAttr(
                             turns->getLimitedValue(INT64_MAX) / path.turns));
-        return wrap(copy.getResults());
+        return toInts(builder, copy.getResults());
       },
-      [&] { return wrap(inits); }));
+      [&] { return toInts(builder, inits); }));
   loop.setLowerBound(reached[0]);
   loop.getInitArgsMutable().assign(ArrayRef(reached).drop_front());
 }

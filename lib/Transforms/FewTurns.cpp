@@ -54,9 +54,7 @@ static SmallVector<Int> buildTurn(scf::ForOp loop, const Counts &counts,
 
 static SmallVector<Int> buildTurns(scf::ForOp loop, const Counts &counts,
                                    Int start, Int end, int64_t step) {
-  auto inits = llvm::map_to_vector(loop.getInitArgs(), [&](Value value) {
-    return Int(start.getBuilder(), value);
-  });
+  SmallVector<Int> inits = toInts(start.getBuilder(), loop.getInitArgs());
   auto none = [&] { return inits; };
   auto first = [&] { return buildTurn(loop, counts, start, inits); };
   auto second = [&](ArrayRef<Int> values) {

@@ -97,6 +97,8 @@ private:
   int64_t number = 0;
 };
 
+SmallVector<Int> toInts(ImplicitLocOpBuilder &builder, ValueRange values);
+
 /// Builds an `scf.if` and returns its results, or just the branch that a
 /// constant condition picks. Both branches return values of the same types.
 SmallVector<Int> buildIf(Int condition, function_ref<SmallVector<Int>()> ifTrue,

@@ -67,10 +67,6 @@ scf::WhileOp gmem::rotateLoop(Operation *op) {
   if (!loop)
     return cast<scf::WhileOp>(op);
   ImplicitLocOpBuilder builder(loop.getLoc(), loop);
-  auto wrap = [&](ValueRange values) {
-    return llvm::map_to_vector(
-        values, [&](Value value) { return Int(builder, value); });
-  };
   Int end(builder, loop.getUpperBound());
   auto moveBody = [&](ValueRange arguments) {
     Int counter(builder, arguments.front());
@@ -80,7 +76,7 @@ scf::WhileOp gmem::rotateLoop(Operation *op) {
     Block *body = builder.getBlock();
     IRRewriter(builder).inlineBlockBefore(loop.getBody(), body, body->end(),
                                           arguments);
-    llvm::append_range(turn.next, wrap(body->back().getOperands()));
+    llvm::append_range(turn.next, toInts(builder, body->back().getOperands()));
     body->back().erase();
     return turn;
   };
@@ -97,9 +93,9 @@ scf::WhileOp gmem::rotateLoop(Operation *op) {
       enters,
       [&] {
         rotated = buildDoWhile(builder, inits, moveBody);
-        return wrap(rotated.getResults().drop_front());
+        return toInts(builder, rotated.getResults().drop_front());
       },
-      [&] { return wrap(loop.getInitArgs()); });
+      [&] { return toInts(builder, loop.getInitArgs()); });
   loop->replaceAllUsesWith(llvm::to_vector_of<Value>(results));
   loop.erase();
   return rotated;

@@ -286,9 +286,7 @@ SmallVector<Int> TurnBuilder::addBacks(size_t turn, ValueRange arguments) {
     if (!front.contains(&op))
       builder.clone(op, turns[turn]);
   SmallVector<Value> next = getNext(turn);
-  auto stop = [&] {
-    return llvm::map_to_vector(next, [&](Value v) { return Int(builder, v); });
-  };
+  auto stop = [&] { return toInts(builder, next); };
   if (turn + 1 == turns.size())
     return stop();
   return buildIf(
