@@ -12,7 +12,7 @@ LOST = 0.97
 
 
 def get_best(row: Results) -> float:
-    """The peer that a cell is judged by. PyTorch runs another kernel than the emitted one."""
+    """The peer that a cell is judged by. PyTorch is not bound to an emitted kernel's schedule."""
     return float(row["peers"].get("stock") or max(row["peers"].values()))
 
 
@@ -36,20 +36,19 @@ def _make_table(heads: str, lines: Iterable[str]) -> list[str]:
     return [_join(*names), _join(*["---"] * len(names)), *body, ""] if body else []
 
 
-def format_row(row: Results) -> str:
+def format_row(row: Results, ratio: float | None = None) -> str:
     times = row.get("microseconds")
     figures = (
-        {name: f"{us:.1f} µs" for name, us in times.items()}
+        {name: f"{us:.2f} µs" for name, us in times.items()}
         if times
         else {name: f"{speed:.2f}" for name, speed in {"gmem": row["gmem"], **row["peers"]}.items()}
     )
-    own = figures.pop("gmem") + (f" of {row['limit']:.2f}" if "limit" in row else "")
+    own = figures.pop("gmem") + (f" (limit {row['limit']:.2f})" if "limit" in row else "")
     figures |= dict.fromkeys(row.get("refused", ()), "refused")
     figures |= {name: "wrong" for name in row.get("wrong", ()) if name not in figures}
     peers = ", ".join(map(" ".join, figures.items()))
-    return _join(
-        row["workload"], row["case"], own, peers, f"{get_ratio(row):.2f}" if row["peers"] else ""
-    )
+    share = f"{ratio or get_ratio(row):.2f}" if row["peers"] else ""
+    return _join(row["workload"], row["case"], own, peers, share)
 
 
 def _summarize(workload: str, rows: list[Results]) -> str:
@@ -61,6 +60,17 @@ def _summarize(workload: str, rows: list[Results]) -> str:
         for function in (statistics.geometric_mean, min)
     ]
     return _join(workload, len(rows), *figures)
+
+
+def _summarize_examples(rows: list[Results]) -> Iterator[str]:
+    """The examples have a workload each, and a few would sway a mean over all of them."""
+    others = ("copy", "tile", "block_tile", "upstream", "emitted", "rows")
+    if ratios := [get_ratio(r) for r in rows if r["peers"] and r["workload"] not in others]:
+        yield (
+            f"the examples' {len(ratios)} cells: {statistics.geometric_mean(ratios):.2f} times the"
+            f" best peer in the mean, {statistics.median(ratios):.2f} in the median, and"
+            f" {min(ratios):.2f} at worst"
+        )
 
 
 def _format_forced(row: Results) -> str:
@@ -82,6 +92,7 @@ def _format_profile(row: Results) -> str:
 
 def _list_notes(results: Results) -> Iterator[str]:
     rows = results["rows"]
+    yield from _summarize_examples(rows)
     for workload in ("upstream", "emitted"):
         slow = [r for r in rows if r["workload"] == workload and r["peers"] and get_best(r) < 0.6]
         if slow:
@@ -115,8 +126,10 @@ def format_table(results: Results) -> str:
         "workload; cells; mean / best peer; worst / best peer; mean speed; lowest speed",
         (_summarize(*group) for group in group_rows(rows).items()),
     )
-    lost = [row for row in rows if row["peers"] and get_ratio(row) < LOST]
-    lines += _make_table(heads.replace("case", "lost case"), map(format_row, lost))
+    # Here every peer counts, even PyTorch for an emitted kernel.
+    shares = ((r, r["gmem"] / max(r["peers"].values())) for r in rows if r["peers"])
+    lost = (format_row(row, share) for row, share in shares if share < LOST)
+    lines += _make_table(heads.replace("case", "lost case"), lost)
     lines += _make_table(
         "workload; case; best forced choice; gmem / that",
         (
