@@ -42,7 +42,7 @@ def demo() -> None:
     say("what they become on sm_90: wide where the address allows, and narrow at a ragged end")
     ptx = subprocess.check_output([BUILD / "bin/gmem-opt", ROOT / example, "--emit=ptx"], text=True)
     print(*re.findall(r".*(?:ld|st)\.global.*", ptx), sep="\n")
-    say("running it")
+    say("running it: it copies 0 to 996 into an array of -1, and prints both ends of the copy")
     run(BUILD / "bin/gmem-runner", example)
 
 
