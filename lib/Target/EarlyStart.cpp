@@ -12,9 +12,9 @@
 //   this kernel          | set-up | wait| loads ...
 //
 // The wait stands as late as it can on each path, as ptxas would move the
-// set-up behind one in the entry block. The kernel does not let the next one
-// start before its own end. That gains nothing, and would expose the faults of
-// other libraries' kernels that read before their wait.
+// set-up behind one in the entry block. Right after it, the kernel lets the
+// next one start in the same way. If it did so before, the next could run
+// beside the kernel before this one, whose results it may read without a wait.
 //
 //===----------------------------------------------------------------------===//
 
@@ -43,7 +43,8 @@ bool gmem::waitForEarlierLaunch(llvm::Function &kernel) {
   llvm::InlineAsm *wait = llvm::InlineAsm::get(
       llvm::FunctionType::get(llvm::Type::getVoidTy(kernel.getContext()),
                               /*isVarArg=*/false),
-      "griddepcontrol.wait;", "~{memory}", /*hasSideEffects=*/true);
+      "griddepcontrol.wait;\n\tgriddepcontrol.launch_dependents;", "~{memory}",
+      /*hasSideEffects=*/true);
   // The blocks that a thread may come to without having waited. One that has
   // waited on another path only waits again.
   llvm::SetVector<llvm::BasicBlock *> open;

@@ -79,6 +79,10 @@ def test_a_chain_of_row_functions_keeps_its_order():
                 x.add_(1)
 
         run()
+        assert (x == 150).all(), shape
+        # Under compute-sanitizer PyTorch has no pool, and so cannot capture a workspace.
+        if shape[1] > 2**18 and os.environ.get("GMEM_TEST_WRAPPER"):
+            continue
         with torch.cuda.graph(graph):
             run()
         graph.replay()

@@ -1,4 +1,5 @@
 # A row kernel waits for the launch before it on every path to memory, or does not claim to.
+# Only then does it let the next launch start.
 # REQUIRES: package
 # RUN: %python %s
 
@@ -9,7 +10,7 @@ import numpy as np
 import gmem
 from gmem import library
 
-WAIT = "griddepcontrol.wait"
+WAIT, RELEASE = "griddepcontrol.wait", "griddepcontrol.launch_dependents"
 
 
 @gmem.rows
@@ -19,12 +20,14 @@ def scale(x, weight):
 
 def check_paths(ptx):
     """Follows the branches from the kernel's start, up to a wait."""
+    assert ptx.count(RELEASE) == ptx.count(WAIT)
     lines = ptx[ptx.index(".entry") :].splitlines()
     starts, seen = [0], set()
     while starts:
         for line in lines[starts.pop() :]:
             if WAIT in line:
                 break
+            assert RELEASE not in line
             assert not re.search(r"\.global|cp\.async|\bret;", line), line
             if target := re.search(r"(@\S+ )?bra\S* \s*(\S+);", line):
                 if target[2] not in seen:
