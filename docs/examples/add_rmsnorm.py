@@ -4,7 +4,7 @@ import gmem
 from gmem import block
 
 #: How many bytes ahead each input is prefetched.
-AHEAD = 2**22
+AHEAD = 2**21
 
 
 @gmem.jit(fastmath=True)
@@ -12,14 +12,15 @@ def add_rmsnorm_kernel(x, residual, weight, out, total, epsilon, ahead, items: g
     at, n = (gmem.block_id(), 0), x.shape[1]
     tile = {"layout": block.order(x, at, items), "valid": n}
     v = block.load(x, at, **tile) + block.load(residual, at, **tile)
+    weights = block.load(weight, 0, **tile)
     # The block loads nothing while it reduces, so it asks L2 for a later row.
     later, line = gmem.block_id() + ahead, block.rank() * (128 // x.dtype.itemsize)
     for a in (x, residual):
         gmem.prefetch(a, (later, line), when=(later < len(x)) & (line < n))
-    block.store(v, total, at, **tile)
     wide = v.to(gmem.float32)
     scale = gmem.rsqrt(block.reduce(wide.dot(wide)) / gmem.float32(n) + epsilon)
-    block.store(wide * scale * block.load(weight, 0, **tile), out, at, **tile)
+    block.store(v, total, at, **tile)
+    block.store(wide * scale * weights, out, at, **tile)
 
 
 def add_rmsnorm(x, residual, weight, out, total, epsilon=1e-6, items=16):
