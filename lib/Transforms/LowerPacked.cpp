@@ -49,6 +49,50 @@ static LogicalResult packByteSum(Op op, PatternRewriter &rewriter) {
   return success();
 }
 
+static SmallVector<Value> getOperands(ValueRange results, unsigned number) {
+  return llvm::map_to_vector(results, [&](Value result) {
+    return result.getDefiningOp()->getOperand(number);
+  });
+}
+
+/// Whether `bytes` are the elements of a vector or one repeated scalar, or come
+/// from such by the same sums and products, up to `depth` deep.
+static bool comeFromWords(ValueRange bytes, unsigned depth) {
+  Operation *first = bytes.front().getDefiningOp();
+  if (llvm::all_equal(bytes) || (isa_and_present<vector::ToElementsOp>(first) &&
+                                 llvm::equal(first->getResults(), bytes)))
+    return true;
+  auto isAlike = [&](Value byte) {
+    Operation *op = byte.getDefiningOp();
+    return op && op->getName() == first->getName() && byte.hasOneUse();
+  };
+  return depth &&
+         isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(first) &&
+         llvm::all_of(bytes, isAlike) &&
+         comeFromWords(getOperands(bytes, 0), depth - 1) &&
+         comeFromWords(getOperands(bytes, 1), depth - 1);
+}
+
+/// Between merged accesses, a kernel still computes one byte at a time. As one
+/// vector op, that is left to the patterns for words.
+static LogicalResult joinBytes(vector::FromElementsOp op,
+                               PatternRewriter &rewriter) {
+  constexpr unsigned kMostDepth = 4;
+  ValueRange bytes = op.getElements();
+  Operation *first = bytes.front().getDefiningOp();
+  if (!hasWordsOfBytes(op.getType()) || llvm::all_equal(bytes) ||
+      isa_and_present<vector::ToElementsOp>(first) ||
+      !comeFromWords(bytes, kMostDepth))
+    return failure();
+  OperationState joined(first->getLoc(), first->getName());
+  for (unsigned number : {0, 1})
+    joined.addOperands(rewriter.createOrFold<vector::FromElementsOp>(
+        op.getLoc(), op.getType(), getOperands(bytes, number)));
+  joined.addTypes(op.getType());
+  rewriter.replaceOp(op, rewriter.create(joined));
+  return success();
+}
+
 /// A bf16 is the high half of an f32. LLVM would move the second of a pair to
 /// the low half of a register, and back.
 static LogicalResult widenPairs(arith::ExtFOp op, PatternRewriter &rewriter) {
@@ -215,6 +259,7 @@ void gmem::populatePackedPatterns(RewritePatternSet &patterns) {
   patterns.add(packByteSum<arith::AddIOp>)
       .add(packByteSum<arith::SubIOp>)
       .add(packByteProduct)
+      .add(joinBytes)
       .add(widenPairs)
       .add(packDotProduct)
       .add(unpackFields<arith::SIToFPOp>)

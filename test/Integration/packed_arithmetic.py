@@ -1,4 +1,4 @@
-# Dot products of bytes, 4-bit fields, Philox and inline PTX equal plain models.
+# Sums and products of bytes, 4-bit fields, Philox and inline PTX equal plain models.
 # RUN: %python %s
 
 import itertools
@@ -42,6 +42,32 @@ def add_dot(program, rng, first, second, length):
         x.view("i1" if sign == "s" else "u1").astype(int) for x, sign in ((a, first), (b, second))
     )
     program.expect(f"dot {first}{second} of {length}", out["y"], (a * b).sum(1) + 7)
+
+
+def add_single_bytes(program, seed):
+    """Each byte takes the same random steps, but in some kernels one byte strays."""
+    rng = np.random.default_rng(seed)
+    length = int(rng.choice([4, 6, 16]))
+    a, b = random_bits(rng, "i8", 2, THREADS, length).view("u1")
+    vector, stray = f"vector<{length}xi8>", rng.integers(3 * length)
+    body = f"""{get("u", "a", "i8", length)}{get("v", "b8", "i8", length)}
+      %p:{length} = vector.to_elements %u : {vector}
+      %q:{length} = vector.to_elements %v : {vector}\n"""
+    ops = [("addi", np.add), ("subi", np.subtract), ("muli", np.multiply)]
+    steps, names, results = rng.integers(6, size=(rng.integers(1, 6), 3)), [], []
+    for i in range(length):
+        name, value = f"%p#{i}", a[:, i]
+        for n, (kind, source, side) in enumerate(steps):
+            op, model = ops[(kind + (i == stray and seed % 2)) % 3]
+            j = (i + (i == stray)) % length if source else 0
+            pair = [(name, value), (f"%q#{j}", b[:, j])][:: -1 if side % 2 else 1]
+            name, value = f"%s{i}_{n}", model(pair[0][1], pair[1][1])
+            body += f"{name} = arith.{op} {pair[0][0]}, {pair[1][0]} : i8\n"
+        names.append(name)
+        results.append(value)
+    body += f"%r = vector.from_elements {', '.join(names)} : {vector} {put('r', 'y', 'i8', length)}"
+    out = program.launch(body, 1, THREADS, a=("i8", a), b8=("i8", b), y=("i8", np.zeros_like(a)))
+    program.expect(f"single bytes, seed {seed}", out["y"], np.stack(results, 1))
 
 
 def add_fields(program, sign, element, length):
@@ -110,6 +136,8 @@ def build(chip):
         add_dot(program, rng, *case)
     for case in itertools.product("su", ["f16", "bf16", "f32"], [1, 7]):
         add_fields(program, *case)
+    for seed in range(24):
+        add_single_bytes(program, seed)
     add_philox(program)
     add_inline_ptx(program, rng, "sm_75")
     add_inline_ptx(program, rng, "sm_121a")

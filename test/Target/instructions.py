@@ -147,6 +147,20 @@ def test_tiles_are_all_loaded_before_the_first_shuffle():
     assert "2139062143" in text  # The bytes are added four at a time.
 
 
+def test_single_bytes_of_vectors_are_added_four_at_a_time():
+    def add(order):
+        sums = "".join(f"%s{i} = arith.addi %e#{i}, %g#{j} : i8\n" for i, j in enumerate(order))
+        return ptx(f"""%u = gmem.load %i8s[%at] : vector<4xi8>
+            %v = gmem.load %i8s[%n] : vector<4xi8>
+            %e:4 = vector.to_elements %u : vector<4xi8>
+            %g:4 = vector.to_elements %v : vector<4xi8>
+            {sums} %s = vector.from_elements %s0, %s1, %s2, %s3 : vector<4xi8>
+            gmem.store %s, %i8s[%n] : vector<4xi8>""")
+
+    assert "2139062143" in add([0, 1, 2, 3]) and "2139062143" in add([2, 2, 2, 2])
+    assert "2139062143" not in add([0, 1, 3, 2])
+
+
 def test_fast_and_exact_math():
     for op, fast in (("exp2", "ex2.approx"), ("rsqrt", "rsqrt.approx")):
         assert fast in ptx(f"%r = math.{op} %x fastmath<afn> : f32" + keep("%r", "f32"))
