@@ -136,8 +136,8 @@ static std::set<std::tuple<int64_t, int64_t, int64_t>> findRowVariants() {
   return variants;
 }
 
-TEST(RowPlan, FortyVariantsHoldAllSizes) {
-  EXPECT_EQ(findRowVariants().size(), 40U);
+TEST(RowPlan, AFewVariantsHoldAllSizes) {
+  EXPECT_EQ(findRowVariants().size(), 42U);
 }
 
 TEST(RowPlan, EveryFunctionGetsAMappingThatServes) {

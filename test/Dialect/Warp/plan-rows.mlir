@@ -151,6 +151,38 @@ gpu.module @an_old_chip_has_no_cluster [#nvvm.target<chip = "sm_80">] {
 
 // -----
 
+// CHECK-LABEL: @few_short_rows_get_one_warp_each
+// CHECK: #warp.mapping<registers, threads = 32, lanes = 32, items = 4>
+gpu.module @few_short_rows_get_one_warp_each {
+  gpu.func @k(%x: memref<32x100xf32>) kernel {
+    warp.rows ins(%x : memref<32x100xf32>) outs(%x : memref<32x100xf32>) {
+    ^bb0(%v: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %v, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
+// CHECK-LABEL: @few_longer_rows_get_one_block_each
+// CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 8>
+gpu.module @few_longer_rows_get_one_block_each {
+  gpu.func @k(%x: memref<32x1000xf32>, %y: memref<32x1000xf32>) kernel {
+    warp.rows ins(%x, %y : memref<32x1000xf32>, memref<32x1000xf32>) outs(%x : memref<32x1000xf32>) {
+    ^bb0(%v: f32, %w: f32):
+      %sum = warp.row_reduce add %v : f32
+      %rest = arith.subf %w, %sum : f32
+      warp.row_yield %rest : f32
+    }
+    gpu.return
+  }
+}
+
+// -----
+
 // CHECK-LABEL: @few_rows_get_more_threads
 // CHECK: #warp.mapping<registers, threads = 128, lanes = 128, items = 8, blocks = 4>
 gpu.module @few_rows_get_more_threads {

@@ -40,12 +40,19 @@ static constexpr int64_t kSharedBytes =
     Chip::kMaxStaticSharedBytes - kReductionBytes;
 /// What each thread of a cluster should have of a row.
 static constexpr int64_t kThreadBytes = 256;
+/// Many rows of up to these lengths share a warp or a block. A few are done
+/// sooner if each has one to itself.
+static constexpr int64_t kLongestInWarp = 256, kLongestInBlock = 1024;
 static constexpr unsigned kSmallBlock = 128, kBlock = 256, kLargeBlock = 512;
 
 RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   if (rows <= kFewRows) {
     if (length > kLongestHeld)
       return {kLongestHeld + 1, kAny, kFewRows};
+    if (length > 2 && length <= kLongestInWarp)
+      return {3, kLongestInWarp, kFewRows};
+    if (length > kLongestInWarp && length <= kLongestInBlock)
+      return {kLongestInWarp + 1, kLongestInBlock, kFewRows};
     int64_t least = kLongestAlone;
     for (int64_t most : {8192, 32768, 131072}) {
       if (length > least && length <= most)
@@ -295,8 +302,13 @@ MappingAttr Planner::holdInCluster() const {
 /// The time of a few rows is that of one, so each gets all the multiprocessors
 /// that it can use.
 MappingAttr Planner::holdFew() const {
+  if (uint64_t runs = divideCeil(countRuns(1), kWarpSize);
+      length <= kLongestInWarp && runs <= mostRuns)
+    return makeForBlocks(MappingKind::Registers, kWarpSize, runs, 1);
   unsigned blocks =
-      countBlocks(int64_t{kSmallBlock} * 2 * costs.run * readBytes);
+      length <= kLongestInBlock
+          ? 1
+          : countBlocks(int64_t{kSmallBlock} * 2 * costs.run * readBytes);
   for (unsigned lanes : {kSmallBlock, kBlock, kLargeBlock}) {
     MappingAttr held = hold(lanes, blocks, mostRuns);
     if (!held)
@@ -336,9 +348,10 @@ MappingAttr Planner::share() const {
 }
 
 MappingAttr Planner::pick() const {
-  if (MappingAttr mapping = stage())
+  if (MappingAttr mapping =
+          isFew && costs.levels && length > 2 ? holdFew() : MappingAttr())
     return mapping;
-  if (MappingAttr mapping = isFew && costs.levels ? holdFew() : MappingAttr())
+  if (MappingAttr mapping = stage())
     return mapping;
   if (MappingAttr mapping = holdInBlock())
     return mapping;
