@@ -133,6 +133,18 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @only_many_short_stores_get_longer_edges
+  // CHECK-COUNT-2: %arg0[{{.*}} strategy = shuffle>
+  // CHECK-COUNT-3: %arg1[{{.*}} strategy = shuffle, sector_edges = true>
+  gpu.func @only_many_short_stores_get_longer_edges(%x: memref<?xi8>, %y: memref<?xi8>, %i: index, %j: index, %k: index, %v: vector<5xi8>) kernel {
+    warp.store blocked %v, %x[%i] : memref<?xi8>, vector<5xi8>
+    warp.store blocked %v, %x[%j] : memref<?xi8>, vector<5xi8>
+    warp.store blocked %v, %y[%i] : memref<?xi8>, vector<5xi8>
+    warp.store blocked %v, %y[%j] : memref<?xi8>, vector<5xi8>
+    warp.store blocked %v, %y[%k] : memref<?xi8>, vector<5xi8>
+    gpu.return
+  }
+
   // CHECK-LABEL: @only_many_ragged_chunks_are_transposed
   // CHECK: %arg0[{{.*}} strategy = vectorized>
   // CHECK-COUNT-3: %arg1[{{.*}} strategy = transpose>

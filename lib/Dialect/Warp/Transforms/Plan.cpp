@@ -78,7 +78,7 @@ static PlanAttr pickPlan(TileOpInterface op, unsigned scratchBudget,
   TilePlan plan = TilePlan::get(cast<gmem::AccessOpInterface>(*op),
                                 scratchBudget, isOneOfMany);
   return PlanAttr::get(op.getContext(), op.getTileLayout(), plan.strategy,
-                       plan.prefersVectors);
+                       plan.prefersVectors, plan.hasSectorEdges);
 }
 
 static void remarkOnPlan(TileOpInterface op) {

@@ -24,6 +24,7 @@
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
 #include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Support/Assert.h"
+#include "gmem/Target/Chip.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
 #include "mlir/IR/Matchers.h"
 #include "mlir/IR/TypeUtilities.h"
@@ -88,19 +89,46 @@ bool Tile::isShiftedToBoundary() const {
          llvm::equal(order.getIndices(), op.getIndices());
 }
 
+/// L2 takes a sector that is written in two parts as two requests. So the edges
+/// go on to the boundaries of sectors, if one round can still move them:
+///
+///   sectors   |. . . a b c d e|f g h i j k l m|n o p . . . . .|
+///   chunks                     f-g h-i j-k l-m
+///   edges            a b c d e                 n o p
+void Tile::widenEdges(Cut &cut) const {
+  constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
+  int64_t sector = kSectorBytes / plan.elementBytes;
+  Int low = getLowBits(kSectorBytes) / plan.elementBytes;
+  Int widens = ((low | count) & (cut.granule - 1)) != 0;
+  // The edges of a whole tile make one sector together.
+  if (op.getValid() && 2 * sector > layout.getThreads())
+    widens = widens & ((-low & (sector - 1)) + ((low + count) & (sector - 1)) <=
+                       layout.getThreads());
+  Int mask = widens.select(low.like(sector - 1), low.like(cut.granule - 1));
+  cut.head = -low & mask;
+  cut.tail = count.getConstant() == layout.getSize()
+                 ? count - (low & mask)
+                 : cut.head + ((count - cut.head).max(0) & ~mask);
+  cut.granule = sector;
+}
+
 Cut Tile::cut(unsigned bytes) const {
   int64_t length = bytes / plan.elementBytes;
   Int head = (-getLowBits(bytes) & (bytes - 1)) / plan.elementBytes;
-  Cut cut{head, head + ((count - head).max(0) & -length), {}};
+  Cut cut{head, head + ((count - head).max(0) & -length), {}, length};
   if (length == 1)
     return cut;
   int64_t slots =
       std::min<int64_t>((head.isFalse() ? 0 : length - 1) +
                             ((cut.tail == count).isTrue() ? 0 : length),
                         layout.getSize());
+  // A plan may be written by hand.
+  if (slots && plan.hasSectorEdges && isa<StoreOp>(*op) &&
+      layout.getThreads() >= kWarpSize)
+    widenEdges(cut);
   for (int64_t done = 0; done < slots; done += layout.getThreads()) {
     Int slot = group.rank + done;
-    Int position = (slot < head).select(slot, slot - head + cut.tail);
+    Int position = (slot < cut.head).select(slot, slot - cut.head + cut.tail);
     cut.edges.push_back(
         Part::checked(position, plan.elementBytes, position < count));
   }

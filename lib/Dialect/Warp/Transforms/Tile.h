@@ -40,6 +40,8 @@ struct Cut {
   /// The elements of the edges that this thread moves, one a round. Their
   /// positions go on to the end of the tail's chunk.
   SmallVector<Part> edges;
+  /// Each edge has fewer elements than this: a chunk's, or a sector's.
+  int64_t granule;
 };
 
 /// A load whose accesses are built. Calling it builds the rest, which waits for
@@ -101,6 +103,7 @@ public:
 
 private:
   Int getLowBits(ValueRange at, unsigned modulus) const;
+  void widenEdges(Cut &cut) const;
   void updateRunsInStripes(Value value) const;
   Part getItemPart(unsigned item) const;
   /// Where in the tile one of the thread's items lies.

@@ -51,11 +51,15 @@ static void storeChunks(const Tile &tile, const Words &mine, unsigned chunk,
                     : shift();
 
   Int start = first + skipped / element;
+  bool hasLongEdges = cut.granule * element > chunk;
   for (unsigned offset = 0; offset < mine.size; offset += chunk) {
     Int isWanted = start + offset / element < cut.tail;
+    if (hasLongEdges)
+      isWanted = isWanted & (start + offset / element >= cut.head);
     if (offset + chunk > mine.size)
       isWanted = isWanted & (skipped < mine.size - offset);
-    else if (tile.count.getConstant() == tile.layout.getSize() &&
+    else if (!hasLongEdges &&
+             tile.count.getConstant() == tile.layout.getSize() &&
              (offset + 2 * chunk <= mine.size || granule == chunk))
       isWanted = isWanted.like(1);
     Part part = Part::checked(start, chunk, isWanted);

@@ -165,6 +165,14 @@ static TilePlan plan(Op op, unsigned scratchPerThread, bool isOneOfMany) {
     tile.strategy = pickSharedStrategy(tile);
   else
     pickStrategy(tile, op, scratchPerThread, isOneOfMany);
+  // The ends weigh only on a short tile, and a lone one cannot repay the
+  // set-up.
+  tile.hasSectorEdges = std::is_same_v<Op, StoreOp> && isOneOfMany &&
+                        layout.isBlocked() && !gmem::isShared(op) &&
+                        tile.width == kWarpSize &&
+                        tile.getLaneBytes() < kChunkBytes &&
+                        (tile.strategy == Strategy::Shuffle ||
+                         tile.strategy == Strategy::Transpose);
   return tile;
 }
 
@@ -183,6 +191,7 @@ TilePlan TilePlan::getRecorded(gmem::AccessOpInterface op) {
   TilePlan tile = describe(op);
   tile.strategy = recorded.getStrategy();
   tile.prefersVectors = recorded.getVectorizedIfAligned();
+  tile.hasSectorEdges = recorded.getSectorEdges();
   return tile;
 }
 

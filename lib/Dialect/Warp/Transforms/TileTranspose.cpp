@@ -82,7 +82,7 @@ SmallVector<Part> TransposedTile::getChunks(int64_t end) const {
   SmallVector<Part> chunks;
   for (int64_t done = 0; done < end; done += step) {
     bool isSure = (cut.head + (done + step) <= cut.tail).isTrue() ||
-                  tile.count.getConstant() >= done + step + length;
+                  tile.count.getConstant() >= done + step + cut.granule;
     chunks.push_back(Part::checked(first, bytes,
                                    isSure ? Int::i1(tile.builder, true)
                                           : first + done < cut.tail));
@@ -203,7 +203,8 @@ void TransposedTile::store(Value value) const {
     Int position = (start + part.position) & -length;
     // A thread whose chunk would lie past the copy reads one that does not.
     unsigned distance = part.distance;
-    if (distance + length * tile.layout.getThreads() > size)
+    if (distance + length * tile.layout.getThreads() + cut.granule - length >
+        size)
       position = part.condition.select(position + std::exchange(distance, 0),
                                        position.like(0));
     Value first = readShared(view, swizzle(position) + distance, chunk, bytes);

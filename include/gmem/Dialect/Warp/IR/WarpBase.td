@@ -147,11 +147,17 @@ def Warp_PlanAttr : AttrDef<Warp_Dialect, "Plan"> {
   let description = [{
     What `-warp-plan` decides for a load, store or exchange: its layout, and the
     strategy that moves it. With `vectorized_if_aligned`, a store tests its
-    address and uses the strategy only if the test fails.
+    address and uses the strategy only if the test fails. With `sector_edges`,
+    the elements that a store moves singly reach to the boundaries of sectors.
   }];
   let parameters = (ins Warp_TileLayoutAttr:$layout,
     EnumParameter<Warp_Strategy>:$strategy,
-    DefaultValuedParameter<"bool", "false">:$vectorized_if_aligned);
+    DefaultValuedParameter<"bool", "false">:$vectorized_if_aligned,
+    DefaultValuedParameter<"bool", "false">:$sector_edges);
+  let builders = [AttrBuilder<(ins "TileLayoutAttr":$layout,
+      "Strategy":$strategy, "bool":$vectorizedIfAligned), [{
+    return $_get($_ctxt, layout, strategy, vectorizedIfAligned, false);
+  }]>];
   let assemblyFormat = "`<` struct(params) `>`";
 }
 

@@ -36,6 +36,8 @@ struct TilePlan {
   unsigned run = 1;
   /// Whether a store is vectorized after all if its address turns out to allow.
   bool prefersVectors = false;
+  /// Whether a store's edges reach to the boundaries of sectors.
+  bool hasSectorEdges = false;
 
   /// Describes a tile's load, store or atomic, and picks a strategy that takes
   /// at most `scratchPerThread` bytes of shared memory, unless one is forced.
