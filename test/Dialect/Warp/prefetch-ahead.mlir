@@ -26,6 +26,22 @@ gpu.module @m {
     gpu.return
   }
 
+  // CHECK-LABEL: @a_store_to_part_of_a_sector_turns_it_off
+  // CHECK: scf.if
+  // CHECK: memref.extract_aligned_pointer_as_index
+  // CHECK: %[[LOW:.*]] = arith.andi %{{.*}}, %c31_i32
+  // CHECK: %[[WHOLE:.*]] = arith.cmpi eq, %[[LOW]], %c0_i32
+  // CHECK: gmem.prefetch L2 %arg0[%{{.*}}] if %[[WHOLE]]
+  // UNRAISED: gmem.prefetch
+  gpu.func @a_store_to_part_of_a_sector_turns_it_off(%x: !bytes, %y: !bytes) kernel
+      attributes {known_block_size = array<i32: 128, 1, 1>} {
+    %thread = gpu.global_id x
+    %at = affine.apply affine_map<()[t] -> (t floordiv 32 * 256)>()[%thread]
+    %v = warp.load blocked %x[%at] : !bytes, vector<8xi8>
+    warp.store blocked %v, %y[%at] : !bytes, vector<8xi8>
+    gpu.return
+  }
+
   // CHECK-LABEL: @an_upstream_load_keeps_its_branch
   // CHECK: scf.if
   // CHECK: %[[INSIDE:.*]] = arith.cmpi ult, %[[LATER:.*]], %arg1

@@ -24,6 +24,7 @@
 #include "gmem/Analysis/Overlap.h"
 #include "gmem/Analysis/Registers.h"
 #include "gmem/Dialect/GMem/IR/AccessSupport.h"
+#include "gmem/Dialect/GMem/Transforms/AddressBuilder.h"
 #include "gmem/Dialect/Warp/IR/WarpDialect.h"
 #include "gmem/Dialect/Warp/Transforms/Passes.h"
 #include "gmem/Dialect/Warp/Transforms/TilePlan.h"
@@ -86,6 +87,8 @@ struct Reads {
   Reads(gpu::GPUFuncOp kernel, bool raises);
 
   SmallVector<DenseLoad> dense;
+  /// The first tile that it stores there, or null.
+  StoreOp store;
   /// The bytes that a thread loads outside loops, in all its loads.
   int64_t bytes = 0;
   /// A load with no one way to it counts as being in a loop.
@@ -138,6 +141,8 @@ void Reads::visit(Operation *op, bool raises) {
       (dialect == "gmem" && !isMemoryEffectFree(op) &&
        !isa<gmem::AccessOpInterface, gmem::ExpectOp>(op));
   std::optional<MemoryAccess> access = overlap.getAccess(op);
+  if (!store && access && access->origin == gmem::MemoryOrigin::Global)
+    store = dyn_cast<StoreOp>(op);
   if (!access || access->isWrite ||
       access->origin != gmem::MemoryOrigin::Global ||
       !access->getElementBytes())
@@ -192,11 +197,36 @@ static void prefetch(const DenseLoad &load, const IRMapping &copies,
     op->setAttr(crosses, mark);
 }
 
+/// Whether the other block's `store` is known to write part of a sector.
+static Int splitsSector(ImplicitLocOpBuilder &builder, StoreOp store,
+                        IRMapping &copies,
+                        function_ref<Value(Operation *)> replaceId) {
+  constexpr unsigned kSectorBytes = gmem::Chip::kSectorBytes;
+  auto kernel = store->getParentOfType<gpu::GPUFuncOp>();
+  Replay replay(kernel.getBody(), kernel.getNumArguments());
+  if (!replay.add({store.getBase(), store.getValid()}) ||
+      !replay.add(store.getIndices()))
+    return Int::i1(builder, false);
+  replay.build(builder, copies, replaceId);
+  auto get = [&](Value value) { return copies.lookupOrDefault(value); };
+  Int low = gmem::AddressBuilder(builder)
+                .getElement(cast<TypedValue<MemRefType>>(get(store.getBase())),
+                            llvm::map_to_vector(store.getIndices(), get))
+                .getLowBits(kSectorBytes);
+  if (gmem::AccessOpInterface access = store; store.getValid()) {
+    Int count = Int(builder, get(store.getValid()))
+                    .clamp(0, access.getRunLength())
+                    .toI32();
+    low = low | count * access.getElementBytes() % kSectorBytes;
+  }
+  return low != 0;
+}
+
 /// Prefetches `loads`, which have `perLine` threads to a line, for the block
-/// that is `ahead` of this one.
+/// that is `ahead` of this one, unless its `store` writes part of a sector.
 static void prefetchForBlock(gpu::GPUFuncOp kernel,
                              ArrayRef<const DenseLoad *> loads, int64_t perLine,
-                             int64_t ahead) {
+                             int64_t ahead, StoreOp store) {
   // Here, what the two blocks have in common has been computed already.
   Operation *first = &kernel.front().front();
   while (first->getNextNode() && isMemoryEffectFree(first))
@@ -225,6 +255,8 @@ static void prefetchForBlock(gpu::GPUFuncOp kernel,
       return isa<gpu::ThreadIdOp>(op) ? widen(thread) : Value();
     };
     IRMapping copies;
+    Int isWanted = store ? ~splitsSector(builder, store, copies, replaceId)
+                         : Int::i1(builder, true);
     for (const DenseLoad *load : loads) {
       const Branches &branches = *load->branches;
       Replay replay(kernel.getBody(), kernel.getNumArguments());
@@ -232,7 +264,7 @@ static void prefetchForBlock(gpu::GPUFuncOp kernel,
       for (auto [condition, wanted] : branches)
         replay.add(condition);
       replay.build(builder, copies, replaceId);
-      Int happens = Int::i1(builder, true);
+      Int happens = isWanted;
       for (auto [condition, wanted] : branches) {
         Int holds(builder, copies.lookupOrDefault(condition));
         happens = happens & (wanted ? holds : ~holds);
@@ -282,8 +314,15 @@ static void prefetchBlocks(gpu::GPUFuncOp kernel, const Reads &reads) {
   if (DenseI32ArrayAttr grid = kernel.getKnownGridSizeAttr();
       grid && grid[0] <= ahead)
     return;
+  // Stores that split sectors keep L2 busy, and a prefetch only adds to that.
+  // It still pays if next to nothing is in flight, or in a block's tiles.
+  constexpr int64_t kFewBytes = 8;
+  StoreOp store = isLine && reads.bytes >= kFewBytes && reads.store &&
+                          !getGroup(reads.store)
+                      ? reads.store
+                      : StoreOp();
   for (const auto &[perLine, loads] : groups)
-    prefetchForBlock(kernel, loads, perLine, ahead);
+    prefetchForBlock(kernel, loads, perLine, ahead, store);
   remark::passed(kernel.getLoc(),
                  remark::RemarkOpts::name("Prefetch").category("warp"))
       << remark::metric("BlocksAhead", ahead);
