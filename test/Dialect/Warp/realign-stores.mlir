@@ -29,6 +29,16 @@ func.func @three_pieces_need_no_neighbour(%x: memref<?xf32>, %i: index, %v: vect
   return
 }
 
+// CHECK-LABEL: @unless_a_thread_has_many
+// CHECK-COUNT-4: warp.active_mask
+func.func @unless_a_thread_has_many(%x: memref<?x?xf32>, %i: index, %j: index, %v: vector<4xf32>) {
+  gmem.store %v, %x[%i, %i] {gmem.raised} : memref<?x?xf32>, vector<4xf32>
+  gmem.store %v, %x[%i, %j] {gmem.raised} : memref<?x?xf32>, vector<4xf32>
+  gmem.store %v, %x[%j, %i] {gmem.raised} : memref<?x?xf32>, vector<4xf32>
+  gmem.store %v, %x[%j, %j] {gmem.raised} : memref<?x?xf32>, vector<4xf32>
+  return
+}
+
 // CHECK-LABEL: @distant_aligned_and_own_stores_stay
 // CHECK-NOT: scf.if
 // CHECK: return

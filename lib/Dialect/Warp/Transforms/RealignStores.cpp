@@ -21,6 +21,7 @@
 //
 // 16 bytes at a multiple of 4 stay with their lane, as 4 + 8 + 4, which is
 // quicker than the shuffles. So do shorter values that take two instructions.
+// But a thread with many such stores of words would keep L2 too busy.
 //
 //===----------------------------------------------------------------------===//
 
@@ -35,6 +36,7 @@
 #include "mlir/Dialect/MemRef/IR/MemRef.h"
 #include "mlir/Dialect/SCF/IR/SCF.h"
 #include "mlir/Dialect/Vector/IR/VectorOps.h"
+#include "llvm/ADT/MapVector.h"
 
 namespace mlir::warp {
 #define GEN_PASS_DEF_WARPREALIGNSTORESPASS
@@ -195,7 +197,7 @@ static void splitOff(ImplicitLocOpBuilder &builder, gmem::StoreOp op,
   builder.setInsertionPoint(branch.thenYield());
 }
 
-static void realign(gmem::StoreOp op) {
+static void realign(gmem::StoreOp op, bool isOneOfMany) {
   constexpr unsigned kMostBytes = 64;
   gmem::AccessOpInterface access = op;
   unsigned size = access.getLength() * access.getElementBytes();
@@ -209,7 +211,9 @@ static void realign(gmem::StoreOp op) {
   ImplicitLocOpBuilder builder(op.getLoc(), op);
   Address address = gmem::AddressBuilder(builder).getRuns(access).front();
 
-  unsigned enough = size == kChunkBytes ? chunk / 4 : chunk / 2;
+  bool takesThree = size == kChunkBytes &&
+                    !(isOneOfMany && access.getElementBytes() == kWordBytes);
+  unsigned enough = takesThree ? chunk / 4 : chunk / 2;
   auto step = op->getAttrOfType<IntegerAttr>(GMemDialect::kLaneStepAttrName);
   if (known.getAlignment() < enough) {
     if (step && step.getValue() != static_cast<uint64_t>(access.getLength()))
@@ -229,6 +233,15 @@ static void realign(gmem::StoreOp op) {
 namespace {
 struct RealignStoresPass
     : warp::impl::WarpRealignStoresPassBase<RealignStoresPass> {
-  void runOnOperation() override { getOperation()->walk(realign); }
+  void runOnOperation() override {
+    constexpr size_t kManyStores = 4;
+    llvm::MapVector<std::pair<Block *, Type>, SmallVector<gmem::StoreOp>> kinds;
+    getOperation()->walk([&](gmem::StoreOp op) {
+      kinds[{op->getBlock(), op.getValue().getType()}].push_back(op);
+    });
+    for (const auto &[kind, stores] : kinds)
+      for (gmem::StoreOp op : stores)
+        realign(op, stores.size() >= kManyStores);
+  }
 };
 } // namespace
