@@ -431,7 +431,8 @@ void warp::storeTested(ArrayRef<Tile> tiles, const Scratch &scratch) {
         for (const Tile &tile : tiles) {
           Part own = tile.getOwnPart();
           if (own.address.modulus < chunk)
-            own.address = {0, chunk};
+            own.address = gmem::Congruence{0, chunk}.afterStrides(
+                tile.plan.getLaneBytes());
           tile.storePart(own, cast<StoreOp>(*tile.op).getValue());
         }
       },
