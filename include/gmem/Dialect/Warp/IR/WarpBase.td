@@ -149,6 +149,12 @@ def Warp_PlanAttr : AttrDef<Warp_Dialect, "Plan"> {
     strategy that moves it. With `vectorized_if_aligned`, a store tests its
     address and uses the strategy only if the test fails. With `sector_edges`,
     the elements that a store moves singly reach to the boundaries of sectors.
+    That applies only where 32 threads or more share a store by `shuffle` or
+    `transpose`.
+
+    ```mlir
+    #warp.plan<layout = <threads = 32, items = 3, run = 3>, strategy = shuffle, sector_edges = true>
+    ```
   }];
   let parameters = (ins Warp_TileLayoutAttr:$layout,
     EnumParameter<Warp_Strategy>:$strategy,
