@@ -202,6 +202,12 @@ std::optional<Size> Planner::planShortLoop(scf::ForOp loop) {
   std::optional<Size> body = plan(*loop.getBody());
   if (!body || (path.trips.size() == numShort && findWalkers(loop).empty()))
     return std::nullopt;
+  // Its last turn would cut an inner loop short, and so always fail the test.
+  if (distance % step && contains(loop.getOperation(), [&](Operation *op) {
+        return path.trips.contains(op) &&
+               !isInvariant(cast<scf::ForOp>(op).getUpperBound(), loop);
+      }))
+    return std::nullopt;
   int64_t trips = llvm::divideCeilSigned(distance, step);
   Size size;
   size.add(*body, trips);

@@ -21,6 +21,28 @@ gpu.module @m {
     gpu.return
   }
 
+  // Unrolled, its last turn would always fail the test.
+  // CHECK-LABEL: @loop_with_a_short_last_tile_is_long
+  // CHECK: scf.while
+  // CHECK-COUNT-4: memref.store {{.*}} {gmem.disjoint
+  // CHECK-NOT: gmem.disjoint
+  // CHECK: gpu.return
+  gpu.func @loop_with_a_short_last_tile_is_long(%x: !line, %y: !line) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %c11 = arith.constant 11 : index
+    scf.for %first = %c0 to %c11 step %c4 {
+      %count = affine.min affine_map<(i) -> (11 - i, 4)>(%first)
+      scf.for %j = %c0 to %count step %c1 {
+        %i = arith.addi %first, %j : index
+        %v = memref.load %x[%i] : !line
+        memref.store %v, %y[%i] : !line
+      }
+    }
+    gpu.return
+  }
+
   // CHECK-LABEL: @nothing_to_test_leaves_only_the_copy
   // CHECK-NOT: scf.
   // CHECK: gpu.return
