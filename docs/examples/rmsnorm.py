@@ -3,6 +3,9 @@
 import gmem
 from rows import Piece, Team
 
+#: How many bytes ahead a large block prefetches.
+AHEAD = 2**22
+
 
 @gmem.jit
 def rmsnorm_kernel(x, weight, out, epsilon, team, is_long: gmem.constexpr):
@@ -10,6 +13,11 @@ def rmsnorm_kernel(x, weight, out, epsilon, team, is_long: gmem.constexpr):
     row, n = team.row(), x.shape[1]
     piece = Piece(team, x, row)
     v, w = piece.load(x).to(gmem.float32), piece.load(weight)
+    if team.threads >= 256:
+        # Few such blocks fit at once, and none loads while it reduces. So each asks L2 for a later row.
+        later = row + AHEAD // (team.span * x.dtype.itemsize)
+        line = gmem.thread_id() * (128 // x.dtype.itemsize)
+        gmem.prefetch(x, (later, line), when=(later < len(x)) & (line < n))
     total = v.dot(v)
     if is_long:
         for first in range(team.span, n, team.span):
