@@ -3,8 +3,6 @@
 
 import itertools
 
-import numpy as np
-
 from harness import random_bits, run_cases, sample
 
 ROWS = 32

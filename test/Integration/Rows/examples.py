@@ -90,7 +90,9 @@ if __name__ == "__main__":
     chips = [None, *other_chips("sm_75", "sm_80")]
     every = itertools.product(MODELS, TOLERANCES, lengths, [False, True], chips)
     cases = [("softmax", "bfloat16", n, False, None) for n in lengths]
-    cases += [("rms_norm", "float32", n, True, None) for n in [3, 77, 256, 257, 1024, *lengths[-8:]]]
+    cases += [
+        ("rms_norm", "float32", n, True, None) for n in [3, 77, 256, 257, 1024, *lengths[-8:]]
+    ]
     # These take dynamic shared memory.
     cases += [(name, "float32", 200003, False, None) for name in ("softmax", "softmax_backward")]
     cases += [(name, "float32", 77, False, None) for name in MODELS]
