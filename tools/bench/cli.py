@@ -11,7 +11,7 @@ from typing import Any
 from . import chart, fitting, host, peers, report
 
 #: The seed of the published figures.
-SEED = 29
+SEED = 31
 
 
 def require_gpu() -> dict[str, str | None]:
