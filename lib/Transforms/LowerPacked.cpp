@@ -55,22 +55,28 @@ static SmallVector<Value> getOperands(ValueRange results, unsigned number) {
   });
 }
 
-/// Whether `bytes` are the elements of a vector or one repeated scalar, or come
-/// from such by the same sums and products, up to `depth` deep.
+/// Whether `bytes` are the elements of a vector, or one repeated scalar.
+static bool areWords(ValueRange bytes) {
+  auto split = bytes.front().getDefiningOp<vector::ToElementsOp>();
+  return llvm::all_equal(bytes) ||
+         (split && llvm::equal(split->getResults(), bytes));
+}
+
+/// Whether `bytes` come from such by the same sums and products, up to `depth`
+/// deep.
 static bool comeFromWords(ValueRange bytes, unsigned depth) {
   Operation *first = bytes.front().getDefiningOp();
-  if (llvm::all_equal(bytes) || (isa_and_present<vector::ToElementsOp>(first) &&
-                                 llvm::equal(first->getResults(), bytes)))
-    return true;
   auto isAlike = [&](Value byte) {
     Operation *op = byte.getDefiningOp();
     return op && op->getName() == first->getName() && byte.hasOneUse();
   };
+  auto serves = [&](ValueRange operands) {
+    return areWords(operands) || comeFromWords(operands, depth - 1);
+  };
   return depth &&
          isa_and_present<arith::AddIOp, arith::SubIOp, arith::MulIOp>(first) &&
-         llvm::all_of(bytes, isAlike) &&
-         comeFromWords(getOperands(bytes, 0), depth - 1) &&
-         comeFromWords(getOperands(bytes, 1), depth - 1);
+         llvm::all_of(bytes, isAlike) && serves(getOperands(bytes, 0)) &&
+         serves(getOperands(bytes, 1));
 }
 
 /// Between merged accesses, a kernel still computes one byte at a time. As one
@@ -79,11 +85,9 @@ static LogicalResult joinBytes(vector::FromElementsOp op,
                                PatternRewriter &rewriter) {
   constexpr unsigned kMostDepth = 4;
   ValueRange bytes = op.getElements();
-  Operation *first = bytes.front().getDefiningOp();
-  if (!hasWordsOfBytes(op.getType()) || llvm::all_equal(bytes) ||
-      isa_and_present<vector::ToElementsOp>(first) ||
-      !comeFromWords(bytes, kMostDepth))
+  if (!hasWordsOfBytes(op.getType()) || !comeFromWords(bytes, kMostDepth))
     return failure();
+  Operation *first = bytes.front().getDefiningOp();
   OperationState joined(first->getLoc(), first->getName());
   for (unsigned number : {0, 1})
     joined.addOperands(rewriter.createOrFold<vector::FromElementsOp>(
