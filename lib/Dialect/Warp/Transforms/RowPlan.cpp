@@ -40,6 +40,8 @@ static constexpr int64_t kSharedBytes =
     Chip::kMaxStaticSharedBytes - kReductionBytes;
 /// What each thread of a cluster should have of a row.
 static constexpr int64_t kThreadBytes = 256;
+/// Each length up to this has a variant of its own, for any number of rows.
+static constexpr int64_t kLongestExact = 2;
 /// Many rows of up to these lengths share a warp or a block. A few are done
 /// sooner if each has one to itself.
 static constexpr int64_t kLongestInWarp = 256, kLongestInBlock = 1024;
@@ -49,8 +51,8 @@ RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   if (rows <= kFewRows) {
     if (length > kLongestHeld)
       return {kLongestHeld + 1, kAny, kFewRows};
-    if (length > 2 && length <= kLongestInWarp)
-      return {3, kLongestInWarp, kFewRows};
+    if (length > kLongestExact && length <= kLongestInWarp)
+      return {kLongestExact + 1, kLongestInWarp, kFewRows};
     if (length > kLongestInWarp && length <= kLongestInBlock)
       return {kLongestInWarp + 1, kLongestInBlock, kFewRows};
     int64_t least = kLongestAlone;
@@ -62,7 +64,7 @@ RowBounds RowBounds::getVariant(int64_t rows, int64_t length) {
   }
   if (length > kLongestHeld)
     return {kLongestHeld + 1};
-  if (length <= 2)
+  if (length <= kLongestExact)
     return {length, length};
   auto most = static_cast<int64_t>(llvm::PowerOf2Ceil(length));
   // A staged kernel fits itself to the length. The longest rows suffer most
@@ -348,8 +350,9 @@ MappingAttr Planner::share() const {
 }
 
 MappingAttr Planner::pick() const {
-  if (MappingAttr mapping =
-          isFew && costs.levels && length > 2 ? holdFew() : MappingAttr())
+  if (MappingAttr mapping = isFew && costs.levels && length > kLongestExact
+                                ? holdFew()
+                                : MappingAttr())
     return mapping;
   if (MappingAttr mapping = stage())
     return mapping;
