@@ -6,17 +6,12 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from .report import Results, get_best, group_rows
+from .report import FAMILIES, Results, get_best, group_rows
 
 _COLORS = {"gmem": "#0072b2", "torch": "#999999", "compile": "#e69f00"}
 _COLORS |= {"triton": "#009e73", "quack": "#cc79a7"}
 #: The workloads of each panel. The last has all others.
-_PANELS = {
-    "tiles": ("tile", "block_tile"),
-    "MLIR's own ops": ("upstream", "emitted"),
-    "row functions": ("rows",),
-    "whole kernels": (),
-}
+_PANELS = FAMILIES | {"whole kernels": ()}
 
 
 def _draw_lengths(axes: Any, rows: list[Results], function: str, element: str) -> None:

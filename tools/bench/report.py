@@ -9,6 +9,12 @@ Results = dict[str, Any]
 
 #: A cell is lost if gmem has less than this much of the other's speed.
 LOST = 0.97
+#: The workloads that are not whole kernels, by what they measure.
+FAMILIES: dict[str, tuple[str, ...]] = {
+    "tiles": ("tile", "block_tile"),
+    "MLIR's own ops": ("upstream", "emitted"),
+    "row functions": ("rows",),
+}
 
 
 def get_best(row: Results) -> float:
@@ -64,7 +70,7 @@ def _summarize(workload: str, rows: list[Results]) -> str:
 
 def _summarize_examples(rows: list[Results]) -> Iterator[str]:
     """The examples have a workload each, and a few would sway a mean over all of them."""
-    others = ("copy", "tile", "block_tile", "upstream", "emitted", "rows")
+    others = {"copy"}.union(*FAMILIES.values())
     if ratios := [get_ratio(r) for r in rows if r["peers"] and r["workload"] not in others]:
         yield (
             f"the examples' {len(ratios)} cells: {statistics.geometric_mean(ratios):.2f} times the"
